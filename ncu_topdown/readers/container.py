@@ -190,10 +190,14 @@ def _trimmed(part: Slice, data: bytes, only: Callable[[str], bool]) -> bytes:
         is_one_kernel = fields(header).get(HEADER_KERNELS) == part.block.results == 1
         if is_one_kernel and not part.block.sources and start + 4 + length == len(data):
             names = _string_table(part.path, tuple(each for each in part.context if each.shared))
-            result = trimming.with_only(data[start + 4 :], names, only)
-            header += _payload_size(4 + len(result))
-            return b"".join(struct.pack("<I", len(each)) + each for each in (header, result))
+            return with_result(header, trimming.with_only(data[start + 4 :], names, only))
     return data
+
+
+def with_result(header: bytes, result: bytes) -> bytes:
+    """A block of this header, whose payload is this one result."""
+    header += _payload_size(4 + len(result))
+    return b"".join(struct.pack("<I", len(each)) + each for each in (header, result))
 
 
 def _payload_size(size: int) -> bytes:

@@ -23,6 +23,13 @@ def without_metrics(message: bytes) -> bytes:
     return bytes(result.SerializeToString())
 
 
+def without_sections(message: bytes) -> bytes:
+    """Every metric stays, and so does Nsight Compute's own advice."""
+    result = _result_class().FromString(message)
+    result.ClearField("sections")
+    return bytes(result.SerializeToString())
+
+
 def with_only(message: bytes, names: Sequence[str], is_wanted: Callable[[str], bool]) -> bytes:
     """`names` is the report's string table. Without one, every metric stays."""
     result = _parsed(message)
