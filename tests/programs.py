@@ -5,6 +5,7 @@ from functools import cache
 
 from support import analysed, book, report
 
+from ncu_topdown.analysis import vendors
 from ncu_topdown.launch import Frame
 from ncu_topdown.program import application, selection, unread
 from ncu_topdown.readers.session import Session
@@ -106,7 +107,7 @@ def program(*launches, nvtx=None, kernel=None, rules=None):
     groups = [*chosen, *others]
     kernels = []
     for each in (group.representative for group in groups):
-        key = each.demangled_name, tuple(each.metrics.values())
+        key = each.demangled_name, vendors.of_launch(each, book()), tuple(each.metrics.values())
         found = _ANALYSED[key] = _ANALYSED.get(key) or analysed(each)
         kernels.append(unread.of_library(found, None) if found.vendor else found)
     return application.analyse(

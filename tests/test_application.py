@@ -76,6 +76,15 @@ def test_vendor_kernels_are_labelled():
         ("void cub::detail::for_each::static_kernel<Policy, Mine>(T2)", None),
         ("void gen_sequenced<curandStateXORWOW, float, rng_config<State, 101>>(T1 *)", "cuRAND"),
         ("void gen_paths<float>(curandStateXORWOW *)", None),
+        ("void wgrad_alg0_engine<float, (int)128, (int)5>(int, const T1 *)", "cuDNN"),
+        ("void precomputed_convolve_sgemm<float, (int)512>(int)", "cuDNN"),
+        ("void RNN_blockPersist_fp_GRU<float, float, float, (int)64>(const T1 *)", "cuDNN"),
+        ("void sgemm_largek_lds64<(bool)1, (bool)0>(float *)", "cuBLAS"),
+        ("void regular_fft<(unsigned int)180, EPT<(unsigned int)4>, float>(T1)", "cuFFT"),
+        ("void <unnamed>::indexing_backward_kernel<float, (int)4>(const long *)", "PyTorch"),
+        ("void conv_wgrad<float>(const T1 *)", None),
+        ("void radix2_fft<(int)256>(float2 *)", None),
+        ("lstm_cell(float *)", None),
     ],
 )
 def test_a_template_library_is_a_vendor_unless_it_runs_the_users_code(name, vendor):

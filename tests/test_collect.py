@@ -62,6 +62,16 @@ def test_options_and_arguments_pass_through_untouched(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(("given", "seen"), [(None, "1"), ("8", "8")])
+def test_torch_compile_gets_no_workers_unless_they_are_asked_for(
+    tmp_path, monkeypatch, given, seen
+):
+    name = "TORCHINDUCTOR_COMPILE_THREADS"
+    monkeypatch.setenv(name, given) if given else monkeypatch.delenv(name, raising=False)
+    says = f"import os; print('workers', os.environ['{name}']); {RECORDS}"
+    assert f"workers {seen}" in collect(tmp_path, says, "--brief", "--", "./app").stderr
+
+
 def test_a_second_run_keeps_the_first_and_compares(tmp_path):
     collect(tmp_path, RECORDS, "--", "python", "train.py")
     done = collect(tmp_path, RECORDS, "--baseline", "train.ncu-rep", "--", "python", "train.py")

@@ -11,6 +11,7 @@ from support import analysed, cli, launches, recorded, report, result
 
 import ncu_topdown
 from ncu_topdown import InputError, Result, compare
+from ncu_topdown.comparison import reasons
 from ncu_topdown.result import Notice, Speedup
 from ncu_topdown.text import formats
 
@@ -40,6 +41,21 @@ def test_the_fix_is_told_in_one_sentence_and_the_time_sums():
     assert sum(row.old_ns for row in change.time) == pytest.approx(old.kernels[0].duration_ns)
     assert sum(row.new_ns for row in change.time) == pytest.approx(new.kernels[0].duration_ns)
     assert not change.warnings
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "is_made"),
+    [("pointwise_conv", 3, 4, False), ("conv_2d", 3, 4, False), ("schur_update", 2, 3, True)],
+)
+def test_a_redesign_is_fixed_only_if_it_was_made(name, before, after, is_made):
+    old, new = (analysed(*recorded(name, position)) for position in (before, after))
+    assert any(each.cause == "tensor_cores" for each in old.findings)
+    assert ("tensor_cores" in [each.cause for each in reasons.flaws(new, old).gone]) == is_made
+
+
+def test_a_redesign_that_the_best_has_not_made_explains_nothing():
+    slow, best = (analysed(*recorded("pointwise_conv", position)) for position in (2, 4))
+    assert "likely cause" not in reasons.why_slower(slow, best)
 
 
 def test_a_thinner_report_fixes_nothing_and_still_sums():

@@ -226,6 +226,30 @@ def test_a_loop_over_small_tensors():
     assert rules_of(*[tiny("mine(int)", None)] * 64) == []
 
 
+def test_channels_last_is_not_advised_for_what_it_leaves_as_it_is():
+    def copy(channels, **options):
+        shapes = operator("aten::conv2d", channels, (16, channels, 64, 64), (128, channels, 3, 3))
+        return launch("to_nhwc", 4, shapes, **options)
+
+    def norm(*sizes):
+        name = "void cudnn::bn_fw_tr_1C11_kernel_NCHW<float, float>(T1)"
+        return product(name, 6, operator("aten::batch_norm", 9, sizes))
+
+    other = product("matmul", 5)
+    assert rules_of(copy(1), other) == rules_of(copy(3), other) == []
+    assert rules_of(launch("to_nhwc", read=0.25), other) == []  # it pads one channel to four
+    (plain,) = between(copy(128), other, norm(16, 512, 512))
+    assert "batch norms" not in plain.problem
+    assert "batch norms" in between(copy(128), other, norm(16, 128, 64, 64))[0].problem
+
+    # Measured: the copies went, but the first layer lost more than they had taken.
+    stem = product("tf32_conv", 3, operator("aten::conv2d", 1, (16, 1, 64, 64), (128, 1, 3, 3)))
+    (careful,) = between(stem, copy(128), other)
+    assert "one input channel" in careful.fix
+    assert "one input channel" not in plain.fix
+    assert (careful.saved_low_ns, careful.saved_ns) == (0, pytest.approx(plain.saved_ns / 2, 0.01))
+
+
 def test_layout_copies():
     def copy(kind, name):
         inner = operator("aten::copy_", 1, (64, 32))

@@ -146,7 +146,7 @@ def test_the_users_own_frames():
     ],
 )
 def test_known_names(name, title):
-    found = operations.of_kernel(name, book())
+    found = operations.of_launch(launch(name), book())
     assert (found and found.title) == title
 
 

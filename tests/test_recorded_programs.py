@@ -192,6 +192,33 @@ def test_a_library_kernel_pairs_with_the_one_that_replaced_it():
     assert pairs["fp64 layer norm"] == "fp32 layer norm"
 
 
+@pytest.mark.parametrize("kept", ["line", "text"])
+def test_a_librarys_template_pairs_only_within_one_layer(kept):
+    found = result("fp32_encoder")
+    product = next(each for each in found.kernels if "matmul" in each.operation)
+
+    def side(version, *layers):
+        kernels = []
+        for layer, registers in zip(layers, (100, 200), strict=True):
+            place = {"line": 10 * layer + version, "text": f"layer {layer}, version {version}"}
+            place[kept] = {"line": layer, "text": f"layer {layer}"}[kept]
+            edited = msgspec.structs.replace
+            kernels.append(
+                edited(
+                    product,
+                    label=f"layer {layer}",
+                    demangled_name=f"void Kernel2<version_{version}_{registers}>(T1)",
+                    setup=edited(product.setup, registers=registers),
+                    call_sites=(edited(product.call_sites[0], **place),),
+                )
+            )
+        return ncu_topdown.Result(kernels=tuple(kernels))
+
+    both = ncu_topdown.compare(side(1, 1, 2), side(0, 2, 1))
+    pairs = {both.kernels[x.kernel].label: x.baseline.label for x in both.comparison.changes}
+    assert pairs == {"layer 1": "layer 1", "layer 2": "layer 2"}
+
+
 def test_a_stored_program_opens_after_a_script_dropped_its_light_kernels(tmp_path):
     stored = json.loads(ncu_topdown.render(result("spelled_gelu-mended"), "json"))
     (tmp_path / "top.json").write_text(json.dumps(stored | {"kernels": stored["kernels"][:2]}))

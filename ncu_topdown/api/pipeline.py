@@ -9,7 +9,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from ncu_topdown.analysis import explain, trace
+from ncu_topdown.analysis import explain, trace, vendors
 from ncu_topdown.analysis.kernel import analyse_launch, reason
 from ncu_topdown.analysis.rules import load_rules
 from ncu_topdown.api.options import Options
@@ -50,7 +50,7 @@ class Recorded:
         self._by_totals = {
             index
             for index, each in enumerate(self._groups)
-            if is_program and self._book.vendor_of(each.known.demangled_name)
+            if is_program and vendors.of_launch(each.representative, self._book)
         }
         self._only_timed = {
             index
@@ -113,15 +113,16 @@ class Recorded:
         launch, code = self._groups[index].representative, codes.get(index)
         if index in self._only_timed:
             return unread.only_timed(analyse_launch(launch, None, self._book, False))
+        operation = operations.of_launch(launch, self._book)
+        is_generated = bool(operation and COMPILED in operation.flags)
         if index in self._by_totals:
             by_code = analyse_launch(launch, code, self._book, False) if code else None
             by_totals = analyse_launch(launch, None, self._book, False)
-            operation = operations.of_kernel(launch.demangled_name, self._book)
-            return unread.of_library(
-                by_totals, by_code, bool(operation and COMPILED in operation.flags)
-            )
+            return unread.of_library(by_totals, by_code, is_generated)
         is_skipped = index not in codes and bool(launch.origin)
         kernel = analyse_launch(launch, code, self._book, is_skipped)
+        if operation:
+            kernel = unread.of_lone_library(kernel, is_generated)
         return unread.withheld(kernel) if is_skipped else self._noted(kernel, code)
 
     def _noted(self, kernel: Kernel, code: Code | None) -> Kernel:
@@ -135,7 +136,7 @@ class Recorded:
         times = {
             index: median(group.durations)
             for index, group in enumerate(self._groups[: len(self.kernels)])
-            if group.durations and not self._book.vendor_of(group.known.demangled_name)
+            if group.durations and not vendors.of_launch(group.representative, self._book)
         }
         return sorted(times, key=times.__getitem__)
 

@@ -21,6 +21,8 @@ _FROM_SECTIONS = re.compile(
 )
 # Older versions of ncu follow a launcher's child processes only when told to.
 _DEFAULTS = {"--import-source": "yes", "--apply-rules": "no", "--target-processes": "all"}
+# ncu attaches to the workers of torch.compile too, and a run with them did not finish.
+_ENVIRONMENT = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
 _METRIC_NAME = re.compile(r"\w[\w.]*")
 _OWN_OPTIONS = ("--export", "--import", "-i")
 # ncu before 2025.4 knows only the first, and from 2026.3 prefers the second, which is compressed.
@@ -145,7 +147,7 @@ def run(words: Sequence[str], report: Path) -> Path:
         )
     direct = [ncu_path, *words[1:]]
     is_marked = value(words, "--profile-from-start") in ("off", "no", "false", "0")
-    told = os.environ | ({} if is_marked else {marking.FROM_START: "1"})
+    told = _ENVIRONMENT | os.environ | ({} if is_marked else {marking.FROM_START: "1"})
     before = {path: path.stat().st_mtime_ns for path in existing(report)}
     messages: deque[str] = deque(maxlen=200)
     try:

@@ -40,8 +40,11 @@ _KEYS: tuple[_Key, ...] = (
     lambda _, i: (i.function, i.shape),
     lambda _, i: i.code and (i.function, i.code),
     lambda _, i: i.function,
-    lambda k, i: (k.name, _job(k), i.shape),
-    lambda k, _: (k.name, _job(k)),
+    # A library's template also serves unlike layers, so it must be launched from the same lines.
+    lambda k, i: (k.name, _job(k), k.lines, i.shape),
+    lambda k, i: k.texts and (k.name, _job(k), k.texts, i.shape),
+    lambda k, _: (k.name, _job(k), k.lines),
+    lambda k, _: k.texts and (k.name, _job(k), k.texts),
 )
 # What an export lacks, and what an older JSON result lacks.
 _BLIND_KEYS: tuple[_Key, ...] = (
@@ -53,6 +56,8 @@ _BLIND_KEYS: tuple[_Key, ...] = (
 def match(new: Sequence[Known], old: Sequence[Known], pairs: Mapping[str, str]) -> list[Match]:
     if not all(any(each.operation for each in side) for side in (new, old)):  # as in older results
         new, old = ([replace(each, operation=None) for each in side] for side in (new, old))
+    if not all(any(each.lines for each in side) for side in (new, old)):
+        new, old = ([replace(each, lines=frozenset()) for each in side] for side in (new, old))
     free_new, free_old = dict(enumerate(new)), dict(enumerate(old))
     found = []
 

@@ -50,10 +50,22 @@ def _left(kernel: Kernel, other: Kernel) -> tuple[tuple[Finding, ...], tuple[Fin
     titles = {title for each in paying for title in each.alternatives}
     minor = {each.cause for each in other.minor_findings}
     left = [f for f in kernel.findings if f.cause not in standing and f.title not in titles]
+    left = [each for each in left if not each.redesign or _is_redesigned(kernel, other, each)]
     return (
         tuple(each for each in left if each.cause not in minor),
         tuple(each for each in left if each.cause in minor),
     )
+
+
+def _is_redesigned(kernel: Kernel, other: Kernel, redesign: Finding) -> bool:
+    """A redesign is also dropped once a kernel is tuned as it is. So it counts as made only if the
+    arithmetic has moved to another pipe, or the gain is there."""
+    gain = (kernel.duration_ns or 1) / (other.duration_ns or 1)
+    return _pipes_differ(kernel, other) or gain >= (redesign.speedup.low if redesign.speedup else 1)
+
+
+def _pipes_differ(kernel: Kernel, other: Kernel) -> bool:
+    return bool(kernel.roofline and other.roofline and kernel.roofline.pipe != other.roofline.pipe)
 
 
 def _blindness(kernel: Kernel) -> int:
@@ -72,7 +84,8 @@ def why_slower(slow: Kernel, best: Kernel) -> str:
     half = math.sqrt((slow.duration_ns or 1) / (best.duration_ns or 1))
     for each in slow.findings:
         closes = each.speedup and each.speedup.estimate >= max(half, NOTABLE_GAIN)
-        if closes and each.confidence != "low" and each in found.gone + found.lessened:
+        is_shown = each.confidence != "low" and (not each.redesign or _pipes_differ(slow, best))
+        if closes and is_shown and each in found.gone + found.lessened:
             return f"{measured}; likely cause: {each.topic}"
     return measured
 

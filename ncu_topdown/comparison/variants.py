@@ -180,4 +180,4 @@ def _unlike(ranked: Sequence[Candidate]) -> Iterator[Notice]:
 
 def _few(items: Sequence[str]) -> str:
     more = f" and {len(items) - MAX_NAMED:,} more" if items[MAX_NAMED:] else ""
-    return ", ".join(items[:MAX_NAMED]) + more
+    return formats.listed(items[:MAX_NAMED]) + more

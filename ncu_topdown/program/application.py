@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from ncu_topdown.analysis.explain import Section
+from ncu_topdown.analysis.host import Call
 from ncu_topdown.launch import Frame, Launch
 from ncu_topdown.model.constants import Scenario
 from ncu_topdown.program import autograd, between, calls, grouping, overview, selection, stretches
@@ -13,9 +14,10 @@ from ncu_topdown.program.breakdown import Breakdown
 from ncu_topdown.program.grouping import Group
 from ncu_topdown.program.sweeps import looks_like_sweep
 from ncu_topdown.program.values import Values
-from ncu_topdown.result import Finding, Kernel, Location, Opportunity, Result
+from ncu_topdown.result import Finding, Kernel, Location, Notice, Opportunity, Result
 from ncu_topdown.rulebook.book import Rulebook
 from ncu_topdown.rulebook.expressions import clauses, expression, show
+from ncu_topdown.rulebook.programs import SET_UP
 from ncu_topdown.rulebook.schema import ProgramAdvice
 from ncu_topdown.text import formats
 
@@ -52,11 +54,22 @@ def analyse(
     program = breakdown.program(list(kernel_at.values())) if is_program else None
     return Result(
         summary=overview.summary(kernels, fixes, program),
-        warnings=tuple(autograd.warnings(made, inside, nvtx)),
+        warnings=(*autograd.warnings(made, inside, nvtx), *_only_set_up(made)),
         kernels=kernels,
         opportunities=fixes,
         program=program,
     )
+
+
+def _only_set_up(made: Sequence[Call]) -> Iterator[Notice]:
+    """What `ncu --launch-count 1` records of most PyTorch scripts."""
+    if made and all(SET_UP in each.flags for each in made):
+        yield Notice(
+            code="only_set_up",
+            message="The report holds only launches that fill tensors, as torch.randn does. To "
+            "reach the work that follows, mark it with ncu_topdown.profile_step() and record with "
+            "ncu-topdown collect, or name its kernel with ncu -k.",
+        )
 
 
 def _between(

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from ncu_topdown.analysis import ranges
 from ncu_topdown.analysis.host import Call
 from ncu_topdown.launch import Frame, Launch
-from ncu_topdown.program import autograd, operations, ranges
+from ncu_topdown.program import autograd, operations
 from ncu_topdown.rulebook.book import Rulebook
 from ncu_topdown.rulebook.programs import COMPILED
 from ncu_topdown.text import names
@@ -28,11 +29,11 @@ def of_launches(launches: Sequence[Launch], book: Rulebook) -> list[Call]:
         return frozenset(name for name, each in patterns if each and re.search(each, text))
 
     def call(position: int, launch: Launch) -> Call:
-        operation = operations.of_kernel(launch.demangled_name, book)
+        operation = operations.of_launch(launch, book)
         operators = ranges.operators(launch.nvtx)
         flags = (operation.flags if operation else frozenset()).union(
             *(traits("range", ranges.name_of(each)) for each in launch.nvtx),
-            *(traits("frame", each.file.replace("\\", "/")) for each in launch.stack),
+            *(traits("frame", (x.file or x.module).replace("\\", "/")) for x in launch.stack),
         )
         return Call(
             position=position,

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ncu_topdown.analysis import ranges
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.launch import Launch
-from ncu_topdown.program import identity, operations, ranges
+from ncu_topdown.program import identity, operations
 from ncu_topdown.program.identity import Identity, Known
 from ncu_topdown.program.labels import labels
 from ncu_topdown.result import Kernel, Notice
@@ -53,7 +54,7 @@ def group(launches: Iterable[Launch], book: Rulebook) -> list[Group]:
         [[ranges.own(each.launch.nvtx) for each in alike] for alike in members.values()],
     )
     groups = list(map(_group, members, members.values(), tags))
-    done = (operations.of_kernel(each.representative.demangled_name, book) for each in groups)
+    done = (operations.of_launch(each.representative, book) for each in groups)
     known = [
         dataclasses.replace(each.known, operation=(operation and operation.title) or None)
         for each, operation in zip(groups, done, strict=True)

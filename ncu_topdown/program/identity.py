@@ -56,6 +56,9 @@ class Known:
     first_launch: int | None = None
     launches: int = 1
     operation: str | None = None  # a library kernel's
+    # The user's lines that launch one, by number and by text. An edit may keep either.
+    lines: frozenset[tuple[str | None, int | None]] = frozenset()
+    texts: frozenset[str] = frozenset()
 
 
 def of_launch(facts: Facts) -> Identity:
@@ -72,7 +75,7 @@ def of_launch(facts: Facts) -> Identity:
 
 
 def of_kernel(kernel: Kernel) -> Known:
-    setup = kernel.setup
+    setup, sites = kernel.setup, kernel.call_sites if kernel.operation else ()
     identity = Identity(
         function=_spelling(kernel.demangled_name),
         grid=setup.grid,
@@ -91,6 +94,8 @@ def of_kernel(kernel: Kernel) -> Known:
         first_launch=kernel.first_launch,
         launches=kernel.launches,
         operation=kernel.operation,
+        lines=frozenset((at.file, at.line) for at in sites),
+        texts=frozenset(at.text for at in sites if at.text),
     )
 
 

@@ -3,18 +3,22 @@
 import re
 from functools import lru_cache
 
+from ncu_topdown.analysis import vendors
 from ncu_topdown.analysis.host import Operation
+from ncu_topdown.launch import Launch
 from ncu_topdown.rulebook.book import Rulebook
 from ncu_topdown.rulebook.programs import GRADIENT
 
 MAX_NAME = 2000  # characters that the patterns see
 
 
-@lru_cache(4096)
-def of_kernel(demangled: str, book: Rulebook) -> Operation | None:
+def of_launch(launch: Launch, book: Rulebook) -> Operation | None:
     """None for the user's own. A library's that no pattern knows has no title."""
-    if not book.vendor_of(demangled):
-        return None
+    return _of_name(launch.demangled_name, book) if vendors.of_launch(launch, book) else None
+
+
+@lru_cache(4096)
+def _of_name(demangled: str, book: Rulebook) -> Operation:
     name, rules = demangled[:MAX_NAME], book.rules
     traits = [
         key for key, each in rules.traits.items() if each.kernel and re.search(each.kernel, name)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
+from ncu_topdown.analysis import ranges
 from ncu_topdown.errors import InputError
 from ncu_topdown.launch import Launch
-from ncu_topdown.program import grouping, ranges
+from ncu_topdown.program import grouping
 from ncu_topdown.program.identity import Known, of_kernel
 from ncu_topdown.result import Kernel
 from ncu_topdown.rulebook.book import Rulebook

@@ -43,10 +43,18 @@ def of_library(by_totals: Kernel, by_code: Kernel | None, is_generated: bool = F
     can use advice, unless a compiler wrote those lines."""
     if by_code is None:
         return _without_advice(by_totals)
-    is_own = not is_generated and any(each.line and not each.library for each in by_code.source)
-    if is_own and by_code.verdict.kind == by_totals.verdict.kind:
+    if _is_editable(by_code, is_generated) and by_code.verdict.kind == by_totals.verdict.kind:
         return by_code
     return replace(_without_advice(by_code), verdict=by_totals.verdict, headroom=by_totals.headroom)
+
+
+def of_lone_library(kernel: Kernel, is_generated: bool) -> Kernel:
+    """With no other kernel in the report, its code is always read, and gives the verdict."""
+    return kernel if _is_editable(kernel, is_generated) else _without_advice(kernel)
+
+
+def _is_editable(kernel: Kernel, is_generated: bool) -> bool:
+    return not is_generated and any(each.line and not each.library for each in kernel.source)
 
 
 def _without_advice(kernel: Kernel) -> Kernel:

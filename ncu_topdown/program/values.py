@@ -7,7 +7,7 @@ from statistics import median_low
 
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
-from ncu_topdown.analysis.facts.program import CALL, PROGRAM, RUN, Whole
+from ncu_topdown.analysis.facts.program import CALL, PROGRAM, RUN, Whole, convolves_one_channel
 from ncu_topdown.analysis.host import Call, Timed
 from ncu_topdown.program import profiles
 from ncu_topdown.result import Kernel
@@ -54,6 +54,7 @@ class Values:
                 for each in calls
             ),
             dram_peak=self._dram_peak(),
+            has_single_channel=any(map(convolves_one_channel, calls)),
         )
 
     def of_launch(self, timed: Timed, before: Timed | None = None) -> Lookup:

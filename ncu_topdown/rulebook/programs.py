@@ -12,6 +12,7 @@ OVER_A_STRETCH = ("sum", "max", "min", "head", "tail", "distinct")
 OF_ONE_LAUNCH = ("takes", "joins", "flanked_by", "at")  # keys of a rule
 # The traits by which Python finds autograd's thread.
 PYTORCH, GRADIENT, IN_BACKWARD_CALL, FILL = "pytorch", "gradient", "in_backward_call", "fill"
+SET_UP = "set_up"  # the group of kernels that make a program's inputs
 COMPILED = "compiled"  # the group of kernels whose source a compiler wrote
 
 

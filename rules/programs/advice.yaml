@@ -60,6 +60,7 @@ program_advice:
     # A product that cannot fill the GPU is slow for that reason, aligned or not.
     takes: >-
       it.padding_copy or it.unaligned_product and duration_ns > short_kernel_ns and 2 * grid_size > sm_count
+      and not it.in_solver
     let:
       padded: padded_multiple * ceil(call.odd_size / padded_multiple)
     after: >-
@@ -113,7 +114,7 @@ program_advice:
     takes: >-
       (it.product or it.convolving) and it.fp32 and not (it.tf32 or it.bf16 or it.fp16 or uses_tensor)
       and gpu.has_tf32 and duration_ns > short_kernel_ns and first(pipe_fma, sm_throughput) > minor
-      and not it.vector_product
+      and not (it.vector_product or it.in_solver)
       and not (it.convolving and (anywhere.tf32_convolving or first(call.channels <= few_channels, 0)))
     flanked_by: it.transposition  # cuDNN's plain FP32 kernels want NCHW, so these go too
     # What its own pipe does not explain of a product's time stays in part: tails and small tiles.
@@ -182,19 +183,24 @@ program_advice:
 
   channel_transposes:
     cause: layout_copy
-    takes: it.transposition or it.planar_norm and anywhere.to_channels_last
+    # Channels-last is for images, so a 1-D batch norm stays as it is.
+    takes: >-
+      it.transposition and not pads_channels
+      or it.planar_norm and anywhere.to_channels_last and first(call.image_sides > 1, 1)
+    # A layer that is left out converts its output instead, once each way.
     after: >-
-      duration_ns * pick(1 / 2, 0, 0) if it.transposition else
+      duration_ns * (pick(1, 1 / 2, 0) if program.has_single_channel else pick(1 / 2, 0, 0)) if it.transposition else
       pick(duration_ns, call.best_ns / tuned_low, call.best_ns)
     at: it.transposition
     title: Keep the images in channels-last order
     problem: >-
       cuDNN's tensor-core convolutions work on NHWC, so it converts the NCHW tensors around each one:
-      {count.transposition:count} copies{'. With the slower batch norms for NCHW, they' if count.planar_norm
-      else ' that'} take {sum.duration_ns:time}.
+      {count.transposition:count} {'copies' if count.transposition > 1 else 'copy'}. {'With the slower batch norms for NCHW, that' if
+      count.planar_norm else 'That'} takes {sum.duration_ns:time}.
     fix: >-
       {'Convert the model and its input once, with .to(memory_format=torch.channels_last).' if program.is_pytorch
-      else 'Store the tensors and the filters as NHWC.'}
+      else 'Store the tensors and the filters as NHWC.'}{' Leave out the layer that has one input channel. In
+      that order cuDNN pads its input, which can cost more than all the copies.' if program.has_single_channel else ''}
     trade_off: Code that calls .view() on such a tensor needs .reshape(), and .contiguous() converts it back.
     examples:
       python: |
@@ -203,7 +209,7 @@ program_advice:
 
   tiny_launches:
     cause: many_launches
-    takes: call.is_library and program.is_pytorch and is_tiny and not it.communication
+    takes: call.is_library and program.is_pytorch and is_tiny and not (it.communication or it.in_solver)
     joins: 1
     # One kernel over and over, with no line to show a loop, is as often a benchmark's repeats.
     # Turns that need each other's results cannot be batched.

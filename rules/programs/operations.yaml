@@ -55,6 +55,8 @@ operations:
   to_channels_first: {kernel: 'nhwcToNchw', title: NHWC to NCHW copy, groups: [transposition, copying]}
   convolution_backward: {kernel: '[dw]grad', title: '{type} convolution, backward', groups: [convolving]}
   convolution: {kernel: 'fprop|convolve|winograd|scudnn|\dcudnn|conv\dd_|conv_depthwise', title: '{type} convolution', groups: [convolving]}
+  recurrence: {kernel: '\b(RNN|GRU|LSTM)_|_lstm_', title: '{type} recurrent layer'}
+  fourier: {kernel: '_fft\w*<.*\bEPT<', title: FFT}
   # Aligned is 16 bytes: 8 halves, or 4 TF32 values.
   unaligned_product:
     kernel: '(?:_b?f16_[sh]\d+gemm|_h\d+gemm|gemm_\w*b?f16|_s1688(?:tf32)?gemm(?=\w*align[12]\b))\w*_align[ac]?(?P<alignment>[124])(?!\d)'
@@ -88,9 +90,9 @@ operations:
   other_reduction: {kernel: '\breduce_kernel<', title: '{type} reduction', groups: [fusible, reducing]}
   sorting: {kernel: 'RadixSort|radixSort|[sS]ortKV|UniqueByKey', title: sort}
   scanning: {kernel: 'Device(Scan|Compact)|_scan_', title: scan, groups: [reducing]}
-  random_numbers: {kernel: 'distribution_', title: random numbers, groups: [pointwise]}
+  random_numbers: {kernel: 'distribution_', title: random numbers, groups: [pointwise, set_up]}
   dropout: {kernel: 'fused_dropout|masked_scale', title: '{type} dropout', groups: [fusible, pointwise]}
-  fill: {kernel: 'FillFunctor', title: '{type} fill', groups: [fusible, pointwise]}
+  fill: {kernel: 'FillFunctor', title: '{type} fill', groups: [fusible, pointwise, set_up]}
   concatenation: {kernel: 'CatArrayBatchedCopy', title: concatenation, groups: [fusible, copying]}
   strided_copy: {kernel: 'nocast<[\w:]*direct_copy', title: '{type} strided copy', groups: [plain_copy, fusible, copying]}
   bf16_cast: {kernel: '\bbfloat16_copy_kernel', title: cast to bf16, groups: [cast, plain_copy, fusible, copying]}
@@ -118,6 +120,11 @@ traits:
   in_product: {operator: '^aten::(linear|matmul|b?mm|addmm|einsum|conv\w+)$', frame: '/torch/nn/modules/(linear|conv)\.py$'}
   on_weights: {kernel: '^nvjet_\w*_bias_', operator: '^aten::(linear|addmm|conv\w+)$', frame: '/torch/nn/modules/(linear|conv)\.py$'}
   planar_norm: {kernel: '\bbn_(fw_tr|bw)_1C11'}  # cuDNN's for NCHW, with one block a channel
+  # A factorisation calls matrix products of its own, whose type and shapes its caller cannot set.
+  in_solver:
+    kernel: '\bcusolver::|<(getrf\w*|sytrd|batch_syevj)_params_?<'
+    operator: '^aten::_?(linalg_)?(cholesky|eig|geqrf|householder|inv|ldl|lstsq|lu|or[gm]qr|pinv|qr|s?(log)?det|(triangular_|tensor)?solve|svd)'
+    frame: cusolver(Mg)?(\.so|64_)
   in_attention: {operator: '^aten::_?scaled_dot_product\w*attention'}
   tf32_convolving: {kernel: '^(?=.*(fprop|[dw]grad)).*(tf32|tensorop_s1688)'}
   float_attention: {kernel: '^fmha_cutlass[FB]_f32'}
@@ -135,6 +142,7 @@ kinds:
   own: {title: Your own kernels, when: not call.is_library}
   communication: {title: Communication, when: it.communication}
   optimiser: {title: Optimiser steps, when: it.in_optimiser or it.fused_optimiser or it.list_operation or it.compiled_foreach}
+  solvers: {title: Factorisations and solvers, when: it.in_solver}
   attention: {title: Attention, when: it.attention}
   convolutions: {title: Convolutions, when: it.convolving}
   products: {title: Matrix products, when: it.product or it.product_part or it.compiled_product}

@@ -52,11 +52,13 @@ launch_values:
   anchored_ns: duration_ns if it.row_operation else 0
   joining_ns: 0 if it.row_operation else fresh_ns if known(previous.written_ns) else 0
   is_streaming_operator: >-
-    (it.fusible or it.row_operation) and not (it.in_product or it.in_attention or it.in_optimiser)
+    (it.fusible or it.row_operation) and not (it.in_product or it.in_attention or it.in_optimiser or it.in_solver)
   # What its work would take of a GPU that other turns help to fill.
   filled_ns: max(traffic_ns, duration_ns * max(first(issued_share, 0), first(pipe_tensor, 0)))
   is_tiny: duration_ns < short_kernel_ns and 2 * filled_ns < duration_ns and wave_count < 1
   tiny_work_ns: min(filled_ns, duration_ns - start_ns)
+  # cuDNN's copy to NHWC also pads a few channels to a whole vector, and that it does in either layout.
+  pads_channels: it.to_channels_last and first(call.channels < few_channels, written_ns > 2 * read_ns, 0)
   wastes_sectors: first(most * l2_read_sectors > l2_write_sectors, 1)
 
   # Of a product that writes more than it reads, as attention's first does.

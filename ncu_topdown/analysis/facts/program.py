@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from statistics import median_low
 
 from ncu_topdown.analysis.facts.registry import Namespace
-from ncu_topdown.analysis.host import Timed
+from ncu_topdown.analysis.host import Call, Timed
 from ncu_topdown.launch import Launch
 from ncu_topdown.rulebook.programs import PYTORCH
 from ncu_topdown.text import formats
@@ -23,6 +23,7 @@ class Whole:
     has_backward: bool
     has_own_kernels: bool
     dram_peak: float | None
+    has_single_channel: bool
 
 
 _SECTIONS = ("launch_values", "kinds", "program_advice")
@@ -100,10 +101,21 @@ def odd_size(timed: Timed) -> int | None:
 @CALL.number("elements")
 def channels(timed: Timed) -> int | None:
     """The input channels that each output of a convolution sums over."""
+    sizes = _convolved(timed.call)
+    return next(iter(sizes[1][1:]), None) if sizes[1:] else None
+
+
+def _convolved(call: Call) -> tuple[tuple[int, ...], ...]:
+    """The shapes of a convolution's images and filters; none for another operator."""
+    operator = call.written_as
+    return operator.sizes if operator and _CONVOLUTION.fullmatch(operator.name) else ()
+
+
+@CALL.number("dimensions")
+def image_sides(timed: Timed) -> int | None:
+    """Of the first tensor of the operator that the user called, after its batch and channels."""
     operator = timed.call.written_as
-    if not (operator and _CONVOLUTION.fullmatch(operator.name) and operator.sizes[1:]):
-        return None
-    return next(iter(operator.sizes[1][1:]), None)
+    return len(operator.sizes[0][2:]) if operator and operator.sizes else None
 
 
 @CALL.flag
@@ -177,7 +189,7 @@ def kernels(run: Sequence[Timed]) -> str:
     *labels, last = dict.fromkeys(each.label for each in run)
     if len(labels) >= MAX_NAMED:
         labels, last = labels[: MAX_NAMED - 1], f"{len(labels) + 2 - MAX_NAMED} more"
-    return f"{', '.join(labels)} and {last}" if labels else last
+    return f"{formats.listed(labels)} and {last}" if labels else last
 
 
 @PROGRAM.flag
@@ -202,3 +214,15 @@ def has_backward(whole: Whole) -> bool:
 def dram_peak(whole: Whole) -> float | None:
     """DRAM's peak bandwidth. A launch with little traffic cannot tell it by itself."""
     return whole.dram_peak
+
+
+@PROGRAM.flag
+def has_single_channel(whole: Whole) -> bool:
+    """Some convolution's images have one channel, as far as operator ranges show."""
+    return whole.has_single_channel
+
+
+def convolves_one_channel(call: Call) -> bool:
+    images = next(iter(_convolved(call)), ())
+    channels, sides = images[1:2], images[2:]
+    return channels == (1,) and len(sides) > 1
