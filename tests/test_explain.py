@@ -8,6 +8,7 @@ from support import STORED, analysed, book, cli, default_set, recorded, report
 from ncu_topdown.analysis import explain
 from ncu_topdown.analysis.kernel import reason
 from ncu_topdown.analysis.trace import trace
+from ncu_topdown.rulebook.wordings import without_values
 
 
 def traced(name, launch, code=None):
@@ -97,3 +98,27 @@ def test_verbose_logs_what_was_read_and_how_long_it_took(tmp_path):
     assert (quiet.stderr, loud.stdout) == ("", quiet.stdout)
     assert re.search(r"pipeline.ncu-repz: report of 136 kB, 7 launches", loud.stderr)
     assert re.search(r"Read the code of 3 of 3 kernels in \d+\.\d\d s", loud.stderr)
+
+
+@pytest.mark.parametrize(
+    ("prose", "shown"),
+    [
+        ("Use {n:count} warps{', and more' if a else ''}.", "Use N warps."),
+        ("{'Pad it.' if a else 'Swap it.'} Then check.", "Pad it. Or: Swap it. Then check."),
+        ("{'Pad' if a else 'Swap'} the tile. Check.", "Pad the tile. Or: Swap the tile. Check."),
+        ("{first(words, 'Pad it.')}{' Check.' if a else ''}", "Pad it. Check."),
+        ("{'' if a else \"Don't pad.\"}", "Don't pad."),
+        ("Pad it. {'Or swap.' if a else 'Or turn.'}", "Pad it. Or swap. Or turn."),
+    ],
+)
+def test_a_text_without_a_kernel_is_whole_sentences(prose, shown):
+    assert without_values(prose) == shown
+
+
+def test_every_fix_reads_without_a_kernel():
+    rules = book().rules
+    for name in [*rules.advice, *rules.program_advice]:
+        for heading, body in explain.explain(name, book()):
+            if heading in ("What helps", "Trade-off"):
+                assert body.endswith(".") and body[0].isalnum(), (name, body)
+                assert not re.search(r"\bNN|[a-z]\.[A-Z][a-z]+ [a-z]|Or: Or", body), (name, body)

@@ -9,6 +9,7 @@ from ncu_topdown.model.mechanisms import MECHANISMS
 from ncu_topdown.rulebook import schema
 from ncu_topdown.rulebook.book import Rulebook
 from ncu_topdown.rulebook.expressions import expression, text
+from ncu_topdown.rulebook.wordings import without_values
 from ncu_topdown.text.names import suggest
 
 Section = tuple[str, str]  # a heading and its text; code is indented by four spaces
@@ -119,21 +120,30 @@ def _explain_program_rule(name: str, book: Rulebook) -> Iterator[Section]:
     if isinstance(rule.when, str):
         yield "When it holds for a stretch of them", _condition(rule.when, book, rule)
     yield "Their time after the fix", _condition(rule.after, book, rule)
-    yield "What helps", _without_values(rule.fix)
+    yield "What helps", without_values(rule.fix)
     yield from _remarks(rule)
 
 
 def _explain_rule(name: str, book: Rulebook) -> Iterator[Section]:
     rule = book.rules.advice[name]
     yield f"When the rule {name} holds", _condition(rule.when, book, rule)
-    yield "What helps", _without_values(rule.fix)
+    yield "What helps", _fix(rule)
     if rule.apply:
         yield "Mechanisms", ", ".join(step.mechanism for step in rule.apply) + "."
     yield from _remarks(rule)
 
 
+def _fix(rule: schema.Advice) -> str:
+    """A fix that spells out its knobs' new values says nothing without them."""
+    values = (expression(each) for knob in rule.knobs for each in (knob.suggested, knob.factor))
+    if {name for value in values for name in value.names}.isdisjoint(text(rule.fix).names):
+        return without_values(rule.fix)
+    knobs = ", ".join(dict.fromkeys(knob.name for knob in rule.knobs))
+    return f"Turn the knobs as the finding says. It chooses among: {knobs}."
+
+
 def _remarks(rule: Rule) -> Iterator[Section]:
-    if trade_off := _without_values(rule.trade_off):
+    if trade_off := without_values(rule.trade_off):
         yield "Trade-off", trade_off
     for language, code in rule.examples.items():
         yield f"Example ({language})", "\n".join(f"    {line}" for line in code.splitlines())
@@ -150,17 +160,3 @@ def _definitions(names: Iterable[str], book: Rulebook, rule: Rule | None = None)
     known = {name: expression(source).source for name, source in formulas.items()}
     known |= {name: metric.names[0] for name, metric in rules.metrics.items() if metric.names}
     return "".join(f"\n    {name} = {known[name]}" for name in names if name in known)
-
-
-def _without_values(prose: str) -> str:
-    """Without a kernel, a choice of wordings shows all of them, and a number shows as N."""
-    words = ""
-    for literal, field, _ in text(prose).parts:
-        choices = [choice.strip() for choice in field.source.split("'")[1::2]] if field else []
-        if choices and choices[0][:1].isupper():
-            value = ". Or: ".join(choice.rstrip(".") for choice in choices if choice)
-            value += "." if choices[-1].endswith(".") else ""
-        else:
-            value = field.source.split("'")[1] if field and choices else "N" if field else ""
-        words += literal + value
-    return words
