@@ -104,7 +104,10 @@ def scores(cases):
 
 def main(arguments):
     for name in [word for word in arguments if not word.startswith("-")] or ["fitted", "sealed"]:
-        cases = cases_of(in_set(name))
+        if not (sweeps := in_set(name)):
+            print(f"There are no recorded sweeps in {name}.")
+            continue
+        cases = cases_of(sweeps)
         print(*cases if "-v" in arguments and name != "sealed" else (), sep="\n")
         print(f"{name}: {len(cases)} profiled settings")
         for title, (part, whole) in scores(cases).items():

@@ -22,7 +22,7 @@ def main(arguments):
         if name == "fitted":
             kind, cases = pairs, pairs.load(ZOO / name)
         elif name in SETS and not any((ZOO / name).glob("*.json")):
-            print(f"There are no ladders in {name}.", "", sep="\n")
+            print(f"There are no recorded ladders in {name}.", "", sep="\n")
             continue
         elif name in SETS:
             kind, cases = ladders, ladders.load(ZOO / name, totals)

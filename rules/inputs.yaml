@@ -18,6 +18,8 @@ inputs:
   resident_blocks: resident_blocks
   occupancy: occupancy
   tensor_busy: tensor_work
+  reread_bytes: sector_bytes * site.repeated_loads
+  l2_bytes: l2_size
   filled_bytes: first(l1_fill_bytes, sector_bytes * l2_read_sectors)
   sms: usable_sms
   reach: cluster_reach
@@ -32,6 +34,7 @@ inputs:
   few_samples: few_samples
   least_gain: least_gain
   least_later_gain: max(least_gain, later_step_gain)
+  least_redesign_gain: max(least_gain, redesign_gain)
   least_saving: worthwhile_ns
   root_share: root_gain_share
   has_totals: launch.is_kernel and memory_load_is_known and (known(issued_share) or known(sm_throughput))

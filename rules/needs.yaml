@@ -28,16 +28,17 @@ needs:
   tensor:
     title: on the tensor cores{'' if not first(uses_older_mma, 0) else ', with wgmma' if gpu.has_wgmma else ', with tcgen05'}
     unit: tensor
-    # TF32 on 16-bit data takes twice the time, and a pipe that is mostly idle can hide warps that
-    # repeat each other's work. A softmax between the products overlaps them only in part.
+    # TF32 on 16-bit data takes twice the time. A pipe that is mostly idle can hide repeated or masked
+    # products, unless the loop shows that it has none. A softmax overlaps the products only in part.
     share: >-
       tensor_work * gpu.older_mma_rate ** first(uses_older_mma, pick(0, 1 / 2, 1))
       / (2 if first(has_half_inputs and site.tf32_products > 0, 0) else 1)
       / pick(1, 1, 1 if tensor_slowdown_is_sure else tensor_slowdown)
-      * pick(1, 1, unseen_waste if tensor_work < tuned_tensor_busy / 2 else 1)
+      * pick(1, 1, unseen_waste if tensor_work < tuned_tensor_busy / 2 and not first(now.loop_has_exact_tile
+      and now.loop_duplication == 1 and now.loop_masked_rows + now.loop_masked_columns == 0, 0) else 1)
       + ((first(fma_work, float_work) + half_work) / gpu.best_tensor_over_fma if belongs_on_tensor else 0)
       + (word_bytes * op.dot_product * gpu.fma_cycles / issue_slots / (2 * gpu.best_tensor_over_fma) if is_byte_product else 0)
-      + (first(special_work, pipe_xu, 0) * pick(1, exposed_special_share, 0) if uses_tensor else 0)
+      + (first(special_work, pipe_xu, 0) * pick(1, exposed_special_share, 0) if uses_tensor or first(op.tensor, 0) else 0)
     attainable: pick(tuned_tensor_busy, gpu.tuned_tensor_limit, 1)
     proven: waste_is_known and tensor_slowdown_is_sure
   fp64:
@@ -63,8 +64,8 @@ needs:
     share: >-
       0 if belongs_on_tensor or is_byte_product or uses_tensor else
       first(((needed_floats - double_library_work * pick(0, 1, 1)) * pick(1, floats_kept, floats_kept)
-      + (site.needed_work - needed_floats) * pick(1, compressible_needed, unseen_waste)
-      + pick(site.slow_math, compressible_needed * site.fast_math, 0)) / issue_slots,
+      + (site.needed_work - needed_floats) * pick(1, integers_kept, unseen_waste)
+      + pick(site.slow_math, compressible_needed * fast_forms, 0)) / issue_slots,
       first(issued_share, sm_throughput) * pick(unseen_arithmetic_high, unseen_arithmetic, 0))
     attainable: tuned_arithmetic * pick(tuned_low, 1, 1 / tuned_arithmetic)
     proven: arithmetic_is_plain
@@ -72,7 +73,7 @@ needs:
     title: on the integer pipe
     unit: alu
     share: >-
-      0 if is_byte_product else pipe_alu * share(site.needed_logic, site.logic) * pick(1, compressible_needed, unseen_waste)
+      0 if is_byte_product else pipe_alu * share(site.needed_logic, site.logic) * pick(1, integers_kept, unseen_waste)
     attainable: pick(tuned_low, tuned_high, 1)
     proven: 0
   special:
@@ -82,7 +83,7 @@ needs:
     attainable: pick(tuned_low, tuned_high, 1)
     proven: 0
   lookups:
-    title: looking up and counting in shared memory
+    title: looking up and counting in L1 or shared memory
     unit: l1
     share: site.table_lookups * pick(random_lookup_passes, 1, 0) / sm_cycles
     attainable: tuned_high
@@ -108,7 +109,7 @@ sites:
   needed_logic: {of: [logic], weight: *needed}
   logic: {of: [logic]}
   table_lookups:
-    of: [shared_load, shared_atomic, constant]
+    of: [global_load, shared_load, shared_atomic, constant]
     where: inst.indirect and not inst.retry
     weight: inst.working_threads / warp_size
 
@@ -144,7 +145,9 @@ derived:
   distinct_read: >-
     min(dram_read, first(first_pass_bytes, dram_read), first(readable_bytes, dram_read),
     first(product_bytes, dram_read))
-  distinct_written: min(dram_written, first(needed_stores + sector_bytes * global_atomic_sectors, dram_written))
+  distinct_written: min(dram_written, first(needed_stores - unwritten_bytes + sector_bytes * global_atomic_sectors, dram_written))
+  # The last of the output is still in L2 when a kernel ends, unless other traffic has pushed it out.
+  unwritten_bytes: unwritten_share * min(needed_stores, l2_size)
   distinct_bytes: distinct_read + distinct_written + first(remote_bytes, 0)
   useful_bytes: min(dram_read, first(requested_bytes, dram_read)) + distinct_written + first(remote_bytes, 0)
   # Data that the caches serve again may have come from DRAM again too. Only the code shows a second
@@ -198,6 +201,10 @@ derived:
   arithmetic_is_plain: >-
     needed_floats > most * site.needed_work
     and op.special + op.float_compare < trace * site.needed_work
+  # What the long sequences become. A small whole power becomes a product.
+  fast_forms: max(site.fast_math - double_power_length * site.small_double_powers, site.small_double_powers)
+  # Code that is nearly all arithmetic has had its easy savings.
+  integers_kept: mixed_floats_needed if site.needed_work > tuned_density * warp_instructions else compressible_needed
   floats_kept: 1 if arithmetic_is_plain or is_matrix_product else mixed_floats_needed
   # Arithmetic whose operands must be loaded shares the issue slots with those loads.
   tuned_arithmetic: >-

@@ -162,6 +162,7 @@ sequences:
     marker: 'FFMA\.RM .*12582913|FADD .*-12583039'  # two markers a use, so half of each length
     length: 4
     fast_length: 2.5  # three of the five keep tiny results from being flushed to zero
+    fast_special: 0.5
     fix: >-
       Use __expf. Its error grows with the argument, to about 2 + |x| ulp. With -ftz=true it is
       shorter still.
@@ -171,6 +172,7 @@ sequences:
     holds: [exponential, exponential]
     length: 9
     fast_length: 4
+    fast_special: 1
     fix: Use __exp10f. Its error grows with the argument.
   hyperbolic_tangent:
     title: tanhf
@@ -306,12 +308,37 @@ libraries:
 
 # Kernels that the user cannot edit, by name. Advice on them is about how they are called.
 vendors:
-  cuBLAS: '^nvjet_|cublas[A-Z]|^(volta|turing|ampere|hopper)_\w*gemm\w*_\d+x\d|^sm\d+_xmma_gemm|\bcutlass(3x_sm|_)\d+_\w*gemm|\bgemv(2[NT]|x)|splitKreduce_kernel'
-  cuDNN: 'cudnn|^sm\d+_xmma_[fdw]|\bcutlass_\w*(fprop|[dw]grad)|\bimplicit_convolve_s|\b(nchwToNhwc|nhwcToNchw)Kernel<'
+  # Names without a namespace are those of CUDA 13 and cuDNN 9, where no user would choose them.
+  # Hundreds more are as plain as `transpose`, and only their caller tells.
+  cuBLAS:
+    kernel: >-
+      (?x) ^nvjet_ | cublas[A-Z] | (__\dx_|\b)cublas:: | ^(volta|turing|ampere|hopper)_\w*gemm\w*_\d+x\d
+      | ^sm\d+_xmma_(gemm|sy|he|trmm)
+      | \bcutlass(3x_sm|_)\d+_\w*gemm | \bgemv(2[NT]|x) | splitKreduce_kernel | \b[sdcz]gemm_largek
+      | gemm_kernel(1x1|2x2)\w*_core | \bmagma_(lds128|sgemm) | \bget(rf|ri)_semiwarp | \btrsv_l[nt]_exec
+      | \btrsm_l[nt]_(up_)?kernel< | \bkernel_trsm_l_mul32 | \bsyhemv[lu]_(generic|special)_ | \bcuds_(sy|ge)mv_
+    binary: cublas(Lt)?(\.so|64_)
+  cuDNN:
+    kernel: >-
+      (?x) cudnn | ^sm\d+_xmma_[fdw] | \bcutlass_\w*(fprop|[dw]grad) | \b(nchwToNhwc|nhwcToNchw)Kernel<
+      | \b(implicit|explicit|precomputed)_convolve(Nd)?_ | \bconvolve_common_engine | ([dw]grad|Nd)\w*_engine(_NHWC)?<
+      | \bfft[123]d_(r2c|c2r)_\d+ | \bDSE::\w*fft | \bpointwise_mult_and_sum_complex | \bxmma::
+      | \bRNN_(blockPersist|handle(In|Out)Edge|bidirectional|skipInput) | \b(GRU|LSTM|RNN)_elementWise_[fb]p
+      | \b(volta|ampere)_lstm_ | \bsoftmax_[fb]w_small_kernel<
+    binary: libcudnn\w*\.so|cudnn\w*64_
+  cuFFT: {kernel: '\b\w+_fft\w*<.*\bEPT<', binary: 'cufft(\.so|64_)'}
   NCCL: '\bnccl(Dev)?Kernel'
-  cuSPARSE: '\bcusparse::'
-  PyTorch: '\b(at::)?native::|\bat_cuda_detail::|\bpytorch_flash::|^(void )?at::|^void (vectorized|unrolled)_elementwise_kernel<|^fmha_cutlass|unnamed>::softmax_warp_(for|back)ward<'
+  cuSPARSE: {kernel: '\bcusparse(::|_|[A-Z])|cusparselt::|^sm\d+_xmma_sparse', binary: 'cusparse(Lt)?(\.so|64_)'}
+  cuSOLVER:
+    kernel: '\bcusolver::|<(getrf\w*|sytrd|batch_syevj)_params_?<'
+    binary: cusolver(Mg)?(\.so|64_)
+  PyTorch:
+    kernel: >-
+      (?x) \b(at::)?native:: | \bat_cuda_detail:: | \bpytorch_flash:: | ^(void\s)?(at|c10d):: | ^fmha_cutlass
+      | ^void\s(vectorized|unrolled)_elementwise_kernel< | unnamed>::(softmax_warp_(for|back)ward|indexing_backward_kernel\w*)<
+      | ^void\scutlass::\w+<at::cuda::
+    operator: '^aten::'
   # Not Thrust's loops and transforms, which run the user's own functor.
   CUB: '^void cub::[\w:]*Device(\w*Sort|Scan|Histogram)\w*Kernel<(?!.*[tT]ransform)'
-  cuRAND: '^void (gen_\w+|generate_seed_\w+)<.*\brng_config<'
+  cuRAND: {kernel: '^void (gen_\w+|generate_seed_\w+)<.*\brng_config<', binary: 'curand(\.so|64_)'}
   Inductor: '^triton_(poi|per|red|spl|tem|for)_fused'

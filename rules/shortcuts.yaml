@@ -22,11 +22,11 @@ shortcuts:
   # Triton gives work to all warps, even where the tile is too small for them. In attention only the
   # scores are repeated, and the plan has that gain.
   repeated_products:
-    title: no two warps working out the same sums
+    title: no two warps working out the same sums{', and 16-bit matrix instructions in place of TF32' if widened_rate < 1 else ''}
     of: [tensor]
     kept: widened_rate / now.loop_duplication if now.loop_duplication > 1 and not now.loop_score_depth else 1
   masked_tiles:
-    title: skipping the tiles that its mask hides, about half if it is causal
+    title: skipping the tiles that its mask hides, about half if it is causal{', and 16-bit matrix instructions in place of TF32' if widened_rate < 1 else ''}
     of: [tensor, fma, special, integer]
     kept: unmasked_share * widened_rate if now.loop_score_depth and site.block_masks > minor * op.special else 1
   packed_bytes:
@@ -85,6 +85,7 @@ thresholds:
 
 opcodes:
   packable: IADD3?|IABS|V?IMNMX3?|VIADD\w*|IMAD|VABSDIFF
+  packed_pairs: 'VI\w+\.[SU]?16x2.*'
   integer_fma: IMAD
   float_pack: F2FP
   double_seed: 'MUFU\.R\w+64H'  # the first guess of a reciprocal or a root
@@ -92,7 +93,7 @@ opcodes:
 sites:
   data_loads: {of: [global_load, shared_load]}
   byte_loads: {of: [global_load, shared_load], where: inst.bytes == 1}
-  packable_work: {of: [packable], weight: inst.necessary * (1 - inst.slow) * inst.working_threads / warp_size}
+  packable_work: {of: [packable], where: not of.packed_pairs, weight: inst.necessary * (1 - inst.slow) * inst.working_threads / warp_size}
   integer_matrix_fmas: {of: [integer_fma], where: inst.matrix_product}
   double_matrix_fmas: {of: [fp64], where: inst.matrix_product}
   block_masks: {of: [fp32], where: inst.block_mask}
@@ -148,8 +149,9 @@ derived:
     first(site.needed_special + site.fast_special + op.float_compare < trace * needed_floats
     and fp32_multiply_adds > product_fma_dominance * fp32_others, 0)
   lean_share: clamp(arithmetic_density / tuned_density, untuned_kept, 1)
+  # Long sequences count by their fast forms, as in the needs, or they would be saved twice.
   arithmetic_density: >-
-    first((site.needed_work - double_refinement) / warp_instructions,
+    first((site.needed_work - double_refinement + fast_forms) / (warp_instructions - site.slow_math + fast_forms),
     (float_work + pipe_fp64 * dfma_peak / ffma_peak) / gpu.fma_cycles / issued_share)
   # The steps that refine a root or a reciprocal, where no sequence has claimed them.
   double_refinement: max(0, min(double_division_fp64 * op.double_seed - site.slow_fp64, site.needed_fp64))

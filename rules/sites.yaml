@@ -99,6 +99,7 @@ sites:
   direct_shared_passes: {of: [shared_load], where: not inst.indirect, weight: inst.ideal_wavefronts, role: reads the values again}
   direct_shared_bytes: {of: [shared_load], where: not inst.indirect, weight: inst.working_threads * inst.bytes}
   stored_shared_bytes: {of: [shared_store, async_copy], weight: inst.working_threads * inst.bytes}
+  rewritten_shared_bytes: {of: [shared_store], where: not inst.indirect, weight: inst.working_threads * inst.bytes, role: stores each step's result}
   shared_bytes: {of: [shared_load, shared_store], weight: inst.executed * inst.bytes}
   # A 16-byte cp.async takes extra passes for the pieces in which its data arrives, whatever the banks.
   conflicts:

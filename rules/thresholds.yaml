@@ -19,6 +19,7 @@ thresholds:
   worthwhile_gain: {value: 1.05, meaning: "Findings below this are folded away.", source: "About twice the noise between two profiles."}
   worthwhile_ns: {value: 500, meaning: "So are those that save less.", source: "Launches jitter by this much."}
   later_step_gain: {value: 1.1, meaning: "A later step of the plan must gain this.", source: "About the model's median error."}
+  redesign_gain: {value: 1.15, meaning: "What a redesign must gain, since it is the larger edit.", source: "A choice."}
   done_gain: {value: 1.1, meaning: "A launch is called underfilled if filling it gains this.", source: "A choice."}
   done_headroom: {value: 1.15, meaning: "A kernel can be done only below this headroom.", source: "1.2, less the spread of tuned kernels' rates."}
   root_gain_share: {value: 0.55, meaning: "A cause goes first if it gains this power of the other's gain.", source: "Fitted to the whole zoo."}
@@ -40,6 +41,7 @@ thresholds:
   fill_latencies: {value: 5, meaning: "Trips to DRAM that a tuned kernel spends filling and draining the GPU.", source: "Measured on PyTorch's vectorised elementwise kernels of 13 to 60 µs."}
   compressible_needed: {value: 0.5, meaning: "Share taken as necessary of integer, comparison and library arithmetic, which tuning shortens.", source: "Fitted: hash_mix, sort_rows."}
   mixed_floats_needed: {value: 0.75, meaning: "The same for floating-point arithmetic among those or among special functions.", source: "Fitted: nbody_forces, mandelbrot_double."}
+  unwritten_share: {value: 0.2, meaning: "Share of L2, or of a smaller output, that most tuned kernels leave unwritten to DRAM.", source: "Measured: 5 to 27 MB, 19 in the median, on the best rungs of 34 ladders."}
   unseen_waste: {value: 0.5, meaning: "For the high end: the share that may be needed of work that the report cannot judge.", source: "A choice."}
   unseen_arithmetic: {value: 0.1, meaning: "Without the code, the share of instructions taken as necessary.", source: "Assumed."}
   unseen_arithmetic_high: {value: 0.6, meaning: "The same, for the low end of the range.", source: "Assumed."}
@@ -116,6 +118,7 @@ thresholds:
   # Evidence: synchronisation and the launch.
   busy_atomic_unit: {value: 0.12, meaning: "An atomic unit this busy is contended.", source: "Fitted: atomic_per_warp."}
   hot_slice_factor: {value: 2.5, meaning: "The busiest L2 slice over the average, where a few addresses are hot.", source: "Fitted to the whole zoo."}
+  colliding_atomics: {value: 4, meaning: "Turns that a warp's global atomics take for each sector, where lanes share addresses.", source: "Measured: at most 1.5 with random bins, 22 in charge_deposition."}
   contended_atomic_passes: {value: 4.5, meaning: "Passes per shared atomic beyond those of random addresses.", source: "Random ones take 3.5."}
   retry_share: {value: 0.15, meaning: "Compare-and-swap retries among the instructions.", source: "Fitted to the whole zoo."}
   barrier_over_memory: {value: 1.2, meaning: "A barrier wait below this times the memory wait only follows it.", source: "Fitted to the whole zoo."}

@@ -4,6 +4,7 @@ version: 2
 
 thresholds:
   most_triton_warps: {value: 32, meaning: "The largest num_warps.", source: "A block has at most 1,024 threads."}
+  cached_row_share: {value: 0.3, meaning: "Of L2, what the running programs' rows may fill for a second loop to find most of them there.", source: "Measured on layer_norm: no misses at 0.16, half at 0.5."}
 derived:
   # A program that reduces without a loop holds a whole row, so its block is the row's length.
   holds_a_row: first(op.shuffle > 0 and not known(loop.trips), 0)
@@ -63,7 +64,7 @@ advice:
       fix: Halve the block size or the rows per program, so that there are more, shorter programs.
     knobs: [*smaller_block]
   local_memory:
-    unless: is_triton and spills_at_cap and known(first(now.block_trips, now.loop_step))
+    unless: is_triton and spills_at_cap and (known(now.block_trips) or first(now.loop_is_regular, 0))
     triton:
       title: Stop the register spills
       fix: >-
@@ -122,10 +123,23 @@ advice:
       - {name: tile, direction: up, when: is_triton}
       - *fewer_warps
   reuse_from_dram:
+    let:
+      # How many times too many rows the SMs hold at once. More warps to a program make them fewer.
+      excess_rows: sector_bytes * site.repeated_loads / now.waves / (cached_row_share * l2_size)
+      crowding: 2 if excess_rows <= 2 else 2 * 2 if excess_rows <= 2 * 2 else 2 * 2 * 2
+      wider: now.threads / warp_size * crowding
+      rows_can_stay: >-
+        first(known(triton.step) and 1 < excess_rows <= crowding <= now.block_trips
+        and wider <= most_triton_warps / 2 and not now.block_walks_tile, 0)
     triton:
       fix: >-
         {'Number the programs in groups of rows (GROUP_SIZE_M), so that those that share data run together'
-        if uses_tensor else 'Load a row once and keep it in a block, or do the work of both loops in one'}.
+        if uses_tensor else 'Load a row once and keep it in a block, or do the work of both loops in one'}{''
+        if not rows_can_stay else '. Or, so that fewer rows run at a time and L2 still has them for the second loop, multiply '}{triton.step if rows_can_stay else ''}{' by ' if rows_can_stay else ''}{''
+        if not rows_can_stay else crowding:count}{', with num_warps=' if rows_can_stay else ''}{'' if not rows_can_stay else wider:count}.
+    knobs:
+      - {name: warps, direction: up, when: rows_can_stay, now: now.threads / warp_size, suggested: wider}
+      - {name: step, direction: up, when: rows_can_stay, factor: crowding}
   uncoalesced_global:
     triton:
       fix: >-

@@ -24,7 +24,8 @@ units:
     locate: global_atomics
     busy: first(l2_atomics_max, assumed_atomics_max)
     attainable: >-
-      gpu.one_address_atomic_limit if first(busy.l2_atomic > one_slice_factor * l2_atomics, 0) else spread_atomic_limit
+      gpu.one_address_atomic_limit if first(busy.l2_atomic > one_slice_factor * l2_atomics, 0) or lanes_collide
+      else spread_atomic_limit
   l2_in: {title: L2 write and request bandwidth, kind: memory, busy: l2_input, attainable: 0.88, groups: [l2], locate: global_traffic}
   l2_tags: {title: L2 tag throughput, kind: memory, busy: l2_tags, attainable: 0.85, groups: [l2], locate: global_traffic}
   l2_out: {title: L2 read bandwidth, kind: memory, busy: l2_output, attainable: 0.8, groups: [l2], final: true, locate: global_traffic}
@@ -180,6 +181,7 @@ roofs:
     title: Tensor
     busy: product_busy + uses_tensor  # a softmax or an epilogue can keep the FMA pipe busier
     operations: tensor_rate
-    # The peak of the data type in use follows from the rate and how busy it keeps the pipe.
-    peak: tensor_rate / product_busy
+    # The peak of the data type in use follows from the rate and how busy it keeps the pipe. It is
+    # that of the GPU's fastest instruction, as the headroom is.
+    peak: tensor_rate / product_busy / (gpu.older_mma_rate if first(uses_older_mma, 0) else 1)
     is_float: first(op.integer_mma, tensor_int8_ops, 0) == 0

@@ -39,8 +39,8 @@ checks:
   few_samples:
     when: sample_count < few_samples and known(code.instructions)
     message: >-
-      With {'only ' if sample_count else ''}{sample_count if sample_count else 'no':count} PC samples, the shares of the
-      lines are rough.
+      With {'only ' if sample_count else ''}{sample_count if sample_count else 'no':count} PC {'sample' if sample_count == 1
+      else 'samples'}, the shares of the lines are rough.
   no_line_info:
     when: not code.has_lines and not launch.is_vendor
     message: There is no line info, so instructions are shown. Compile with -lineinfo to see source lines.

@@ -137,7 +137,7 @@ def assert_presentable(found):
         text = ncu_topdown.render(found, format)
         text = re.sub(r"(?s)<(style|script)>.*?</\1>|(?<=</span>)<code>.*?</code>", "", text)
         # File names, and Triton's `[:, None]` and `-inf` are the user's own words.
-        assert not re.search(r"\b(?<!-)(nan|None|inf)\b(?!-launch|\]|, :)", text)
+        assert not re.search(r"\b(?<!-)(nan|None|inf)\b(?!-launch|\]|, :|…)", text)
     json.loads(ncu_topdown.render(found, "json"), parse_constant=pytest.fail)
 
 

@@ -23,9 +23,17 @@ def holding(name, position=0):
         ("virtual_shapes", 0, "calls_not_inlined", "switch on it"),
         ("small_callee", 0, "calls_not_inlined", "__forceinline__"),
         ("scratch_malloc", 0, "runtime_calls", "one buffer before the launch"),
+        ("one_malloc", 0, "runtime_calls", "one buffer before the launch"),
+        ("squared_grid", 0, "idle_warps", "Size the grid"),
+        ("forest_inference", 3, "memory_latency", "independent chains"),
+        ("page_checksums", 3, "table_conflicts", "table[entry][lane]"),
         ("grid_steps", 0, "polling", "__syncthreads()"),
         ("turnstile", 0, "polling", "take turns"),
         ("binomial_lattice", 0, "working_set", "do all the steps there"),
+        ("binomial_lattice", 2, "shared_steps", "neighbouring elements in registers"),
+        ("charge_deposition", 1, "global_atomics", "lanes that share an address"),
+        ("histogram_rgb", 0, "global_atomics", "a copy of the bins"),
+        ("late_interaction", 0, "tensor_cores", "WMMA"),  # one operand stays in registers
         ("conv_2d", 1, "streamed_constants", "from shared memory"),
         ("ct_backprojection", 2, "streamed_constants", "from shared memory"),
         ("embedding_gradient", 0, "uncoalesced_global", "each row a warp"),
@@ -279,8 +287,8 @@ def test_operands_that_are_widened_for_tl_dot():
 
 
 def test_no_name_is_made_up_for_a_tile_that_the_source_does_not_name():
-    best = analysed(*recorded("triton_half_dot", 1)).best
-    assert (best.title, best.knobs[0].parameters) == ("Raise the tile to 128 x 64", ())
+    best = analysed(*recorded("triton_patch_embedding", 1)).best
+    assert (best.title, best.knobs[0].parameters) == ("Raise the tile to 64 x 64", ())
     assert "BLOCK" not in best.fix
 
 
@@ -320,3 +328,21 @@ def test_a_tiled_product_in_double():
     assert (fix.rule, fix.redesign) == ("double_products", True)
     assert fix.speedup.low < slow.duration_ns / fast.duration_ns < fix.speedup.high
     assert "double_products" not in holding("schur_update", 0) | holding("schur_update", 3)
+
+
+def test_staging_a_tile_is_no_step_of_a_tree():
+    assert "frequent_barriers" not in holding("forest_inference", 5)
+
+
+def test_a_virtual_functions_arguments_may_differ_by_thread():
+    assert analysed(*recorded("virtual_long_bodies")).headroom.estimate < 1.15
+
+
+def test_packed_pairs_are_not_packed_again():
+    found = facts(*recorded("smith_waterman", 4))
+    assert found("site.packable_work") < 0.05 * found("site.needed_work")
+
+
+def test_a_look_up_is_necessary_wherever_its_table_lies():
+    in_global, in_shared = (analysed(*recorded("forest_inference", rung)) for rung in (4, 5))
+    assert in_global.headroom.best_ns == pytest.approx(in_shared.headroom.best_ns, 0.1)

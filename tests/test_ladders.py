@@ -7,7 +7,7 @@ import ladders
 import pytest
 import record
 from recordings import ZOO
-from support import CORPUS, book, needs_corpus
+from support import CORPUS, analysed, book, needs_corpus, recorded
 
 
 def assert_targets(found):
@@ -23,6 +23,20 @@ def test_the_truth_is_sound():
         assert 4 <= len(truth["rungs"]) <= min(8, len(truth["times_ns"]))
         assert truth["relative_error"] <= 1e-2
         assert {c for rung in truth["rungs"] for c in rung["causes"]} <= set(book().rules.causes)
+
+
+@pytest.mark.parametrize(
+    ("name", "position"),
+    [
+        ("asian_option", 2),  # library functions are not saved twice
+        ("euler_fluxes", 1),  # a small whole power is a product
+        ("tridiagonal_lines", 1),  # the last of the output stays in L2
+    ],
+)
+def test_headroom_is_near_the_best_version(name, position):
+    times = json.loads((ZOO / "ladders" / f"{name}.json").read_text())["times_ns"]
+    headroom = analysed(*recorded(name, position)).headroom.estimate
+    assert 0.9 <= headroom / (times[position] / min(times)) <= 1.3
 
 
 @needs_corpus

@@ -64,6 +64,7 @@ EFFECTS = {
     "more_items_per_thread": ({}, "launch", "dram issue"),
     "working_set_on_chip": ({"reuse": 8, "rewrites": 8}, "l2_in issue ~memory", "dram lsu"),
     "shared_operands": ({}, "l1 lsu launch", "dram"),
+    "steps_in_registers": ({"accesses": 1e7}, "l1 lsu issue ~barrier", "dram"),
     "fewer_reductions": (
         {"instructions": 5e7, "factor": 4},
         "issue adu l2_atomic ~barrier",

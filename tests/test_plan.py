@@ -268,12 +268,39 @@ def test_without_a_duration_or_totals_the_headroom_is_unknown():
 
 
 def test_where_no_rule_fits_the_gap_is_named_and_located():
-    kernel = analysed(*recorded("binomial_lattice", 2))
+    kernel = analysed(*recorded("median_filter", 3))
     assert not kernel.plan
     assert kernel.gap.factor == kernel.headroom.estimate > 1.5
-    assert kernel.gap.limiter == "l1"
-    assert "shared-memory bandwidth. We have no advice" in kernel.gap.summary
+    assert kernel.gap.limiter == "alu"
+    assert "logic throughput. We have no advice" in kernel.gap.summary
     assert kernel.gap.locations[0].line
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "words"),
+    [("adamw_step", 3, "waiting for device memory"), ("triton_matmul", 4, "between the steps")],
+)
+def test_a_unit_whose_work_is_all_necessary_does_not_fill_the_gap(name, position, words):
+    assert words in analysed(*recorded(name, position)).gap.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "gain"), [("sgemm", 6, 1.2), ("pointwise_conv", 3, 1.38)]
+)
+def test_a_single_buffer_starves_a_busy_sm(name, position, gain):
+    best = analysed(*recorded(name, position)).best
+    assert best.title == "Fetch the next tile while computing this one"
+    assert best.speedup.low <= gain <= best.speedup.high
+
+
+@pytest.mark.parametrize(
+    ("name", "position"),
+    [("sgemm", 7), ("pointwise_conv", 4), ("batched_products", 4), ("motion_search", 1)],
+)
+def test_no_second_buffer_where_there_is_one_or_no_next_tile(name, position):
+    kernel = analysed(*recorded(name, position))
+    found = (*kernel.findings, *(step.finding for step in kernel.plan))
+    assert not any("next tile" in each.title for each in found)
 
 
 @pytest.mark.parametrize(
@@ -348,3 +375,28 @@ def test_an_inlined_function_is_a_region():
     regions = analysed(*recorded("row_sum", 1)).regions
     (inlined,) = [each for each in regions[1:] if each.kind == "function"]
     assert (inlined.name, inlined.file.endswith("zoo.cuh")) == ("warp_sum", True)
+
+
+def test_a_redesign_needs_a_larger_gain():
+    kernel = analysed(*recorded("euler_fluxes", 3))
+    (redesign,) = (each for each in kernel.minor_findings if each.redesign)
+    assert 1.05 < redesign.speedup.estimate < 1.15
+
+
+def test_nothing_is_advised_blindly_for_a_kernel_as_short_as_an_empty_one():
+    launch, code = recorded("relu_scalar")
+    kept = {k: v for k, v in launch.metrics.items() if k.startswith(("launch_", "device_"))}
+
+    def findings(duration):
+        return analysed(
+            replace(launch, metrics=kept | {"gpu__time_duration.sum": duration}), code
+        ).findings
+
+    assert [each.speedup for each in findings(200_000)] == [None]
+    assert not findings(2_000)
+
+
+def test_bins_that_fit_shared_memory_lose_their_atomics_however_even():
+    best = analysed(*recorded("histogram_rgb")).best
+    assert "a copy of the bins" in best.fix
+    assert 11.67 / 1.6 < best.speedup.estimate < 11.67  # as measured

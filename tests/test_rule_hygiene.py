@@ -3,14 +3,17 @@
 import ast
 import re
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from msgspec import inspect
 from msgspec.structs import replace as edited
 from support import CASES, FOLDERS, ROOT, analysed, book, default_set, recorded
 
+from ncu_topdown.analysis import baseline, kernel
 from ncu_topdown.analysis.facts.inputs import Input
-from ncu_topdown.analysis.kernel import reason
+from ncu_topdown.analysis.facts.measured import Facts
+from ncu_topdown.analysis.fixes import Advisor
 from ncu_topdown.analysis.rules import NAMESPACES
 from ncu_topdown.model.constants import TABLE
 from ncu_topdown.model.mechanisms import MECHANISMS
@@ -24,16 +27,18 @@ MODEL = ROOT / "ncu_topdown" / "model"
 PLAIN = {0, 1, 2}  # nothing, the whole, and a half or a double
 
 # For each clause of a rule's condition, in order: a launch that it alone keeps from the advice.
+# A dash stands where no recording isolates the clause.
 CLAUSE_CASES = {
     "global_atomics": "atomic_per_warp/0/default nbody_forces/3",
     "uneven_work": "nbody_forces/3 global_maximum/1 triton_matmul/5 scan_block/0",
     "frequent_barriers": "sgemm/6 scan_block/0/tensor",
     "reuse_through_caches": "sort_rows/4 debug_stencil/0 triton_matmul/0 sgemm/2",
     "reuse_in_registers": "atomic_per_warp/0 sgemm/0",
+    "shared_steps": "conv_2d/2 thread_rows/1 grid_steps/1",
     "dependency_chain": "nbody_forces/1 nbody_forces/2 partial_warps/0 one_accumulator/0/tensor",
     "imbalance": "one_block_over/0 scratch_malloc/0 sgemm/0",
     "instruction_cache": "sort_rows/4 sort_rows/5/totals",
-    "memory_latency": "sgemm/5 sgemm/0 pipeline-graph/0 triton_matmul/0 capped_registers/0",
+    "memory_latency": "sort_rows/1 sgemm/0 pipeline-graph/0 triton_matmul/0 capped_registers/0",
     "few_stages": "sgemm/0 cases:staged_norm/0/tensor cases:staged_norm/0/large_stages",
     "local_memory": "sgemm/0 cases:tone_curve/0",
     "uncoalesced_global": "sgemm/1 cases:sample_table/0",
@@ -63,6 +68,22 @@ CLAUSE_CASES = {
     "heavy_threads": "sgemm/0 column_sums-bias/1",
     "older_instruction": "hgemm/4/vendor triton_matmul/0 hgemm/6",
     "tensor_cores": "nbody_forces/2 sgemm/2/tensor sgemm/0",
+    "double_products": "gemm_naive/1 - schur_update/0 schur_update/2/tensor",
+    "widened_operands": "triton_gated_mlp/0/vendor - - -",
+    "working_set": "particle_step/0 - nbody_forces/0",
+    "shared_rereads": "- decimate/0 nbody_sqrt/0 gemm_naive/1",
+    "random_bins": "shared_weighted_bins/0 cluster_sums/1 -",
+    "lone_blocks": "sgemm/0 oversized_compute/0 one_block_over/0 linear_int8/0 -",
+    "idle_warps": "atomic_per_warp/0 - - -",
+    "thin_wave": "batch_norm_backward/0 - - - - -",
+    "squarer_tile": "- triton_causal_attention/0 gemm_tiled_float/1 gemm_half_fma/1",
+    "short_chunks": "triton_causal_attention/0 - triton_window_attention/4",
+    "narrow_chunks": "triton_causal_attention/0 - - -",
+    "few_chunked_tiles": "- - triton_window_attention/4",
+    "short_programs": "heat_3d/1 triton_columns/0",
+    "short_reductions": "reduce_tree/0 - triton_columns/0",
+    "thinner_programs": "block_a_row/0 triton_columns/0",
+    "spilled_blocks": "- triton_columns/0 -",
 }
 # For each cause that a rule yields to: a launch whose first finding is wrong without it.
 YIELD_CASES = {
@@ -74,6 +95,7 @@ YIELD_CASES = {
     ("narrow_global", "barrier"): "softmax_first_warp/0",
     ("narrow_global", "memory_latency"): "dot_product/0",
     ("shared_rereads", "narrow_access"): "nearest_centroid/0",
+    ("shared_steps", "barrier"): "sort_rows/2",
     ("reuse_in_registers", "shared_bank_conflicts"): "gemm_tile_store/0",
 }
 EDITS = {
@@ -113,6 +135,14 @@ def case(name):
     return launch, code
 
 
+@cache
+def advisor_of(name):
+    """The rules' view of a launch, without the plan, which takes as long again."""
+    launch, code = case(name)
+    program = code and kernel.Program(code, book(), launch.block[0])
+    return Advisor(baseline.measure(Facts(launch, book(), program)))
+
+
 def sources():
     for path, kind, source in references._tagged(book().rules, inspect.type_info(RuleFile), ()):
         if kind == "expression":
@@ -127,14 +157,18 @@ def numbers(source):
 
 
 def test_each_clause_has_a_case():
-    conditions = {name: clauses(rule.when) for name, rule in book().rules.advice.items()}
+    # A condition may stand under a name of the rule's own.
+    conditions = {
+        name: clauses(rule.let.get(str(rule.when), rule.when))
+        for name, rule in book().rules.advice.items()
+    }
     assert {name for name, (word, _) in conditions.items() if word == "and"} == set(CLAUSE_CASES)
     for name, cases in CLAUSE_CASES.items():
         parts = conditions[name][1]
         for clause, example in zip(parts, cases.split(), strict=True):
-            if not is_at_hand(example):
+            if example == "-" or not is_at_hand(example):
                 continue
-            advisor = reason(*case(example), book()).advisor
+            advisor = advisor_of(example)
             lookup = scope(book().rules.advice[name].let, advisor.lookups(advisor.start)[1])
             assert [part for part in parts if not part.number(lookup)] == [clause], (name, example)
 

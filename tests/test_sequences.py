@@ -73,6 +73,8 @@ FAST_FORMS = {
     "decimal_logarithm": ("float", "__log10f(x)"),
     "binary_logarithm": ("float", "__log2f(x)"),
     "logarithm_of_sum": ("float", "__logf(1.0f + x)"),
+    "exponential": ("float", "__expf(x)"),
+    "decimal_exponential": ("float", "__exp10f(x)"),
     "hyperbolic_tangent": ("float", "__tanhf(x)"),
     "float_modulo": ("float", "x - y * truncf(__fdividef(x, y))"),
     "integer_division": ("unsigned", "x % 10"),
@@ -123,7 +125,9 @@ def test_a_fast_length_is_what_the_fix_compiles_to(compiled):
         start = max(index for index, inst in enumerate(code) if inst.opcode == "LDG")
         work = [inst for inst in code[start:] if inst.classes.isdisjoint({"memory", "control"})]
         entry = book().rules.sequences[name]
-        assert entry.fast_length == pytest.approx(len(work), abs=1), name
+        markers = 2 if name == "exponential" else 1
+        assert markers * entry.fast_length == pytest.approx(len(work), abs=1), name
+        assert markers * entry.fast_special == sum("special" in each.classes for each in work), name
         assert not program(compiled[name]).slow_math.markers, name
 
 

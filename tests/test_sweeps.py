@@ -12,6 +12,7 @@ from workloads import LIKELY, block_workload
 from ncu_topdown.analysis.kernel import reason
 from ncu_topdown.errors import RuleError
 from ncu_topdown.model.mechanisms.reblocking import reblock
+from ncu_topdown.model.quantities import Count
 from ncu_topdown.result import Knob
 
 # One sweep for each form of loop; benchmarks/knobs.py scores them all.
@@ -66,6 +67,103 @@ def test_the_knobs_are_read_as_they_were_set(name):
 def test_the_form_of_a_loop(name, setting, expected):
     loop = workload_of(name, setting).loop
     assert {key: getattr(loop, key) for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "expected"),
+    [
+        # A division's conversions reach no operand.
+        ("conv_nhwc-downsample", (256, 32, 32, 8, 2), {"is_converted": False, "line_waste": 2}),
+        # DRAM supplies as much as the weights' tiles stream, but it is the image.
+        ("conv_nhwc-downsample", (256, 64, 64, 8, 3), {"all_rows": 98 * 256, "line_waste": 1}),
+        # Warpgroups stand side by side; then one warpgroup has two instructions that do.
+        ("experts_int8-decode", (64, 128, 64, 8, 4), {"has_exact_sides": True}),
+        ("experts_int8-decode", (64, 256, 64, 4, 4), {"loaded_bytes": 1, "is_indirect": False}),
+        ("experts_int8-decode", (16, 128, 64, 4, 2), {"all_rows": pytest.approx(18, abs=1.5)}),
+        # Every thread loads the rows' log-sums, which are no part of the tiles.
+        ("attention_keys_grad-full", (64, 64, 8, 1), {"step_bytes": 2 * 64 * 64 * 2}),
+        ("matmul-large", (64, 64, 32, 4, 1), {"is_b_transposed": True, "line_waste": 1.5}),
+        # It is A that is converted, though it goes back to shared memory.
+        ("headwise_linear-blocks", (256, 64, 64, 8, 3), {"converts_rows": True, "loaded_bytes": 2}),
+        ("headwise_linear-latent", (64, 256, 128, 8, 3), {"all_columns": pytest.approx(128, 0.1)}),
+    ],
+)
+def test_what_feeds_a_loop(name, setting, expected):
+    loop = workload_of(name, setting).loop
+    sides = (loop.rows,) if loop.score_depth else (loop.rows, loop.columns)
+    assert (*sides, loop.step, loop.warps, loop.stages) == setting
+    assert {key: getattr(loop, key) for key in expected} == expected
+
+
+def case_of(name, setting):
+    found = recorded(name, sweep(name).profiled.index(setting))
+    return knobs.Case(sweep(name), setting, analysed(*found))
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "rule"),
+    [
+        ("experts_int8-decode", (64, 256, 64, 8, 4), "longer_step"),  # DRAM serves half lines
+        ("conv_nhwc-downsample", (256, 64, 32, 4, 2), "squarer_tile"),
+        ("layer_norm-many", (2, 512, 2), "reuse_from_dram"),  # L2 loses the rows
+        ("headwise_linear-blocks", (64, 128, 64, 8, 3), "larger_tile"),  # A is converted less often
+        ("chunk_scan-train", (32, 32, 4, 1), "larger_tile"),  # the work on A stays
+        ("chunk_scan-prefill", (32, 64, 8, 4), "larger_tile"),  # a stale register is no score
+        ("chunk_scan-prefill", (128, 32, 2, 2), "more_warps"),
+        ("nearest_centroid-index", (64, 32, 8, 1), "larger_tile"),  # warps no longer share rows
+        ("embedding_bag-features", (32, 64, 2), "masked_steps"),
+    ],
+)
+def test_a_turn_gains_what_it_says(name, setting, rule):
+    case = case_of(name, setting)
+    assert case.finding.rule == rule
+    assert knobs.factor(case.finding.speedup.estimate, case.whole_gain) < 1.15
+
+
+def test_a_heads_size_is_no_knob():
+    best = case_of("chunk_scan-train", (32, 32, 4, 1)).finding
+    assert (best.title, best.knobs[0].parameters) == ("Raise BLOCK_M to 64", ("BLOCK_M",))
+    assert case_of("chunk_scan-train", (64, 64, 4, 3)).promise < knobs.WORTH_TURNING
+
+
+def test_a_search_keeps_each_row_in_one_warp():
+    assert not workload_of("nearest_centroid-codebook", (64, 128, 4, 3)).loop.has_softmax
+    assert case_of("nearest_centroid-codebook", (64, 128, 4, 3)).finding is None
+
+
+def test_a_shorter_step_first_drops_the_masked_lanes():
+    start = workload_of("embedding_bag-features", (128, 128, 8)).blocks
+    for step, setting in ((1 / 2, (64, 64, 2)), (1 / 4, (64, 32, 2)), (1 / 8, (256, 16, 1))):
+        said = start.turned(1, step, 1, LIKELY)
+        seen = workload_of("embedding_bag-features", setting).blocks
+        assert (said.trips, said.filled) == pytest.approx((seen.trips, seen.filled), 0.07)
+
+
+def test_more_warps_keep_fewer_rows_in_l2():
+    start = workload_of("layer_norm-many", (2, 512, 2))
+    read = reblock(start, LIKELY, warps=8).counts[Count.DRAM_READ]
+    assert read == pytest.approx(start.counts[Count.DRAM_READ] / 2, rel=0.1)
+
+
+def test_a_tile_that_a_loop_walks_gives_a_thread_no_more_at_a_time():
+    start = block_workload(walks_tile=True)
+    after = reblock(start, LIKELY, tile=2)
+    assert (after.blocks.trips, after.blocks.thread_bytes) == (128, start.blocks.thread_bytes)
+    assert after.launch.blocks == start.launch.blocks / 2
+
+
+def with_source(name, setting, old, new):
+    launch, code = recorded(name, sweep(name).profiled.index(setting))
+    sources = {file: text.replace(old, new) for file, text in code.sources.items()}
+    assert sources != code.sources
+    return analysed(launch, replace(code, sources=sources))
+
+
+def test_more_stages_are_no_knob_of_a_while_loop():
+    old, new = "for done in range(0, k, BK):", "while done < k:"
+    kernel = with_source("scaled_fp8-layer", (64, 64, 64, 4, 1), old, new)
+    assert "deeper_pipeline" not in [step.finding.rule for step in kernel.plan]
+    assert kernel.best.knobs[0].name != "stages"
 
 
 def test_the_advice_uses_the_authors_names():

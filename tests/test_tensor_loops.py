@@ -22,6 +22,8 @@ SETTINGS = {
     "hgemm": "- - 128,128,32,8,1 128,128,32,8,1 128,128,32,8,4 128,128,64,4,3 128,256,64,8,4 "
     "128,256,64,8,4",
     "linear_int8": "- - 128,128,128,8,1 128,128,128,8,1 128,128,128,8,3 128,256,128,8,4",
+    # The compiler has unrolled the last three's loops whole.
+    "triton_patch_embedding": "- 32,32,32,4,1 32,32,32,4,1 128,128,64,8,1 128,128,64,8,3",
     "cases:matmul-sweep": "32,32,32,4,1 64,64,32,4,1 64,64,32,4,3 64,64,32,4,5 128,128,64,4,1 "
     "128,256,64,8,3",
     "cases:attention-sweep": "64,128,32,4,1 64,128,32,8,1 64,128,32,4,3 128,128,128,4,2 "
@@ -69,6 +71,19 @@ def test_the_knobs_are_those_of_the_source(name, settings):
     loops = [loop_of(*each) for each in launches(name)]
     read = [",".join(f"{getattr(x, k):g}" for k in KNOBS) if x else "-" for x in loops]
     assert read == settings.split()
+
+
+def test_widening_the_operands_changes_neither_the_tile_nor_the_bytes():
+    widened, plain = (loop_of(*each) for each in launches("triton_gated_mlp")[:2])
+    assert (widened.is_widened, plain.is_widened) == (True, False)
+    for name in (*KNOBS, "step_bytes", "loaded_bytes", "duplication"):
+        assert getattr(widened, name) == getattr(plain, name), name
+
+
+@pytest.mark.parametrize("name", ["triton_matmul", "hgemm", "ffn_down_bf16"])
+def test_a_loop_without_repeats_cannot_pass_the_tensor_peak(name):
+    found = kernel(name, 2)
+    assert found.headroom.high * found.roofline.operations < found.roofline.peak_operations * 1.02
 
 
 @pytest.mark.parametrize(("name", "position", "cause", "turn", "gain"), at_hand(TURNS))
@@ -167,6 +182,49 @@ def test_a_shorter_step_never_takes_more_shared_memory():
     assert retune(start, LIKELY, step=64).launch.shared_bytes == 10_000
 
 
+def test_a_tile_beyond_the_problem_gains_nothing():
+    start = tensor_workload(all_columns=64)
+    assert retune(start, LIKELY, columns=128).launch.blocks == start.launch.blocks
+
+
+def test_a_search_pays_for_no_softmax():
+    attention = loop_of(*recorded("triton_causal_attention", 4))
+    search = replace(attention, has_softmax=False)
+    assert attention.has_softmax
+    assert search.instructions(LIKELY) < attention.instructions(LIKELY)
+    assert search.softmax_cycles(LIKELY) == 0 < attention.softmax_cycles(LIKELY)
+
+
+def test_a_block_that_walks_the_columns_stays_one_block():
+    start = tensor_workload(walks_columns=True).relaunch(blocks=64)
+    assert retune(start, LIKELY, columns=128).launch.blocks == 64
+    assert retune(start, LIKELY, rows=32).launch.blocks == 128
+
+
+def test_a_loop_written_anew_sheds_the_old_ones_waits():
+    (found,) = (f for f in kernel("hgemm", 5).findings if f.rule == "older_instruction")
+    assert knobs.factor(found.speedup.estimate, 1.51) < 1.15
+
+
+def advice_for(**form):
+    """The fixes for a recorded product with two stages, were its loop of another form."""
+    advisor = reason(*recorded("conv_nhwc-downsample", 10), book()).advisor
+    state = tuple(replace(w, loop=replace(w.loop, **form)) for w in advisor.start)
+    return {fix.name: fix for fix in advisor.fixes(state) if fix.is_trial}
+
+
+def test_stages_behind_a_table_of_addresses_are_left_alone():
+    found = advice_for(is_indirect=True)
+    assert "stages" not in {knob.name for fix in found.values() for knob in fix.knobs}
+    assert found["larger_tile"].lookup("num_stages") == 3
+
+
+def test_a_loop_of_no_known_form_is_given_no_sizes():
+    found = advice_for(is_regular=False)
+    assert "larger_tile" not in found
+    assert found["narrow_chunks"].rule.confidence == "low"
+
+
 def test_warps_that_share_rows_repeat_the_scores():
     start = tensor_workload(columns=128, score_depth=128, warps=8)
     after = retune(start, LIKELY, warps=4)
@@ -216,6 +274,16 @@ def test_a_teams_own_words_stand_for_triton_too(tmp_path):
     assert analysed(*recorded("triton_atomic_rows"), rules).best.fix == "Ask the kernel team."
 
 
+@pytest.mark.parametrize(
+    ("name", "position", "per_cycle"),
+    [("hgemm", 2, 4096), ("hgemm", 7, 4096), ("linear_int8", 2, 8192), ("schur_update", 3, 256)],
+)
+def test_the_tensor_roof_is_the_data_types_whatever_the_instruction(name, position, per_cycle):
+    found = kernel(name, position)
+    peak = per_cycle * 132 * found.setup.clock_hz  # an H100's or H200's, by the data sheet
+    assert found.roofline.peak_operations == pytest.approx(peak, rel=0.01)
+
+
 def test_the_tensor_roofline_needs_no_operation_counters():
     launch, code = recorded("hgemm", 7)
     collected = {name: value for name, value in launch.metrics.items() if "ops_path" not in name}
@@ -241,3 +309,10 @@ def test_the_page_marks_no_waste_of_cp_async():
         file for file in kernel("cases:2-padded", 0).source.files if file.name.endswith("attn.cu")
     )
     assert listed.lines[32].sass and listed.lines[32].waste == ()
+
+
+@pytest.mark.parametrize(("name", "gain"), [("hgemm", 1.70), ("linear_int8", 3.84)])
+def test_without_its_conflicts_a_loop_still_waits_for_each_step(name, gain):
+    best = kernel(name, 2).best
+    assert best.cause == "shared_bank_conflicts"
+    assert knobs.factor(best.speedup.estimate, gain) < 1.1

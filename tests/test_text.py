@@ -16,6 +16,8 @@ from ncu_topdown.text.decoding import decode
 @pytest.mark.parametrize(
     ("function", "value", "text"),
     [
+        (formats.listed, ["scale", "shift"], "scale, shift"),
+        (formats.listed, ["bf16 matmul, unaligned", "sort"], "bf16 matmul, unaligned; sort"),
         (formats.percent, 0.0994, "9.9%"),
         (formats.percent, 0.0996, "10%"),
         (formats.factor, 1.994, "1.99x"),

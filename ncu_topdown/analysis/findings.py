@@ -49,8 +49,8 @@ class Writer:
     plan: planning.Plan
     locator: Locator
     doubtful: bool  # a warning about the data lowers every confidence
-    ceiling: float = math.inf  # the most that local fixes can gain together
-    room: float = math.inf  # what they are likely to gain at most
+    ceiling: float  # the most that local fixes can gain together
+    room: float  # what they are likely to gain at most
 
     def write(self) -> Advice:
         fixes = planning.best_by_cause(self.plan.open_fixes[0])

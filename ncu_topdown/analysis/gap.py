@@ -8,6 +8,8 @@ from ncu_topdown.analysis.fixes import Advisor, State
 from ncu_topdown.analysis.locate import Locator
 from ncu_topdown.model.calibration import UNSPLIT
 from ncu_topdown.model.constants import Scenario
+from ncu_topdown.model.timing import Timing
+from ncu_topdown.model.workload import Workload
 from ncu_topdown.result import Gap, Headroom, Suspect
 from ncu_topdown.rulebook.expressions import expression, scope, text
 from ncu_topdown.text import formats
@@ -25,7 +27,7 @@ def unexplained(
     factor = headroom.estimate / reached
     if factor < (advisor.baseline.facts.input(Input.LEAST_GAP) or 1.0):
         return None
-    limiter, what, site = _filler(advisor, end, factor)
+    limiter, what, site = _filler(advisor, end, factor, headroom.bound)
     size = formats.factor(factor)
     lead = (
         f"The plan leaves {size} unexplained: the time then" if advice.steps else "The extra time"
@@ -64,7 +66,9 @@ def unexplained(
     )
 
 
-def _filler(advisor: Advisor, state: State, factor: float) -> tuple[str, str, str | None]:
+def _filler(
+    advisor: Advisor, state: State, factor: float, bound: str | None
+) -> tuple[str, str, str | None]:
     """Its id, its words and its site."""
     rules, timing = advisor.baseline.facts.book.rules, advisor.time(state)
     spread = state[Scenario.LIKELY].spread
@@ -75,14 +79,26 @@ def _filler(advisor: Advisor, state: State, factor: float) -> tuple[str, str, st
             f"SMs that have no work, {formats.percent(1 - spread)} of them on average",
             None,
         )
-    if timing.busiest and not timing.latency_bound:
+    is_starved = timing.busiest == bound and _is_starved(state[Scenario.LIKELY], timing, factor)
+    if timing.busiest and not (timing.latency_bound or is_starved):
         title = advisor.baseline.units[timing.busiest].title
         return timing.busiest, title, rules.units[timing.busiest].locate
+    if is_starved and state[Scenario.LIKELY].loop:  # its warps' stalls say little of the cause
+        return "latency", "pauses between the steps of the main loop", None
     name = max(timing.waits, key=timing.waits.__getitem__)
     if name == UNSPLIT:
         return "latency", "waiting, and the report does not say for what", None
     wait = rules.waits[name]
     return name, wait.spent_on or f"warps waiting for {wait.title}", wait.locate
+
+
+def _is_starved(workload: Workload, timing: Timing, factor: float) -> bool:
+    """Whether the busiest unit stands idle for longer than it does needless work."""
+    if not (timing.busiest and timing.waits):
+        return False
+    running = timing.duration - workload.fixed
+    working = timing.loads[timing.busiest] / max(workload.units[timing.busiest].stretch, 1)
+    return running - working > working - running / factor
 
 
 def suspects(advisor: Advisor, advice: Advice) -> tuple[Suspect, ...]:

@@ -42,7 +42,7 @@ def needed_times(baseline: Baseline, c: Constants) -> dict[str, float]:
 
 
 def scenario_lookup(baseline: Baseline, c: Constants) -> Lookup:
-    return layered(baseline.facts, {SCENARIO: c.scenario})
+    return layered(baseline.facts, {**NOW.values(baseline.workload), SCENARIO: c.scenario})
 
 
 def savings(baseline: Baseline) -> dict[str, headroom.Saving]:

@@ -1,5 +1,6 @@
 """Analyse one launch: data checks, tree, headroom, plan, findings, verdict."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ncu_topdown.analysis import (
     regions,
     timeline,
     tree,
+    vendors,
     verdict,
 )
 from ncu_topdown.analysis.calls import Functions
@@ -56,11 +58,17 @@ def reason(launch: Launch, code: Code | None, book: Rulebook) -> Analysis:
     advisor, room = Advisor(measured), headroom.measure(measured)
     made = plan.make(advisor)
     doubtful = any(book.rules.checks[warning.code].lowers_confidence for warning in warnings)
-    limits = (room.gain.high, room.gain.estimate) if room else ()
+    limits = (room.gain.high, room.gain.estimate) if room else (math.inf, _most_gain(facts))
     advice = findings.Writer(advisor, made, locator, doubtful, *limits).write()
     most = headroom.describe(room, measured.workload.duration, advice.most_gain) if room else None
     outcome = verdict.Outcome(measured, advice, most, bool(room and room.proven))
     return Analysis(facts, locator, warnings, advisor, made, outcome)
+
+
+def _most_gain(facts: Facts) -> float:
+    """Without the totals for a headroom: none gets faster than a nearly empty kernel."""
+    duration, least = facts.input(Input.DURATION), facts.input(Input.LEAST_TIME)
+    return duration / least if duration and least else math.inf
 
 
 def analyse_launch(launch: Launch, code: Code | None, book: Rulebook, code_skipped: bool) -> Kernel:
@@ -96,7 +104,7 @@ def analyse_launch(launch: Launch, code: Code | None, book: Rulebook, code_skipp
         findings=advice.findings,
         minor_findings=advice.minor,
         warnings=(*found.warnings, _CODE_SKIPPED) if code_skipped else found.warnings,
-        vendor=book.vendor_of(launch.demangled_name),
+        vendor=vendors.of_launch(launch, book),
         setup=setup_of(facts),
         units=tuple(replace(unit, attainable=min(unit.attainable, 1.0)) for unit in units),
         roofline=_roofline(facts),

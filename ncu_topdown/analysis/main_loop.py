@@ -5,23 +5,25 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from statistics import mean
 
+from ncu_topdown.analysis import extents
 from ncu_topdown.analysis.code import Program
+from ncu_topdown.analysis.facts import triton
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
-from ncu_topdown.analysis.tiles import SIDE_TOLERANCE, TileReader
+from ncu_topdown.analysis.tiles import SIDE_TOLERANCE, Tile, TileReader
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import WARP_SIZE, Count
+from ncu_topdown.model.quantities import SECTOR_BYTES, WARP_SIZE, WORD_BYTES
 from ncu_topdown.model.tensor_loop import WARPGROUP_WARPS, TensorLoop
+from ncu_topdown.sass import feeds
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.sass.products import Products, is_handover
+from ncu_topdown.text.block_names import BlockNames
 
 _LOADS = ("LDG", "LDGSTS")  # a generic LD may as well read shared memory
 PREFETCHED = 0.75  # of the products; the compiler alone hoists loads over half of an unrolled loop
 PERSISTENT_TILES = 1.5  # per block
-READ_ONCE = 0.8  # of what the tiles stream
-QUANTISED_BYTES = 0.5  # per weight, at the least
-LEAST_OUTPUT_BYTES = 2
+OPERANDS = 2  # of a product
 CONVERTING = 1 / 8  # instructions per operand that convert or scale, where weights are quantised
 
 
@@ -30,11 +32,12 @@ def read(facts: Facts, shape: Shape | None, c: Constants) -> TensorLoop | None:
     program = facts.program
     if not (program and shape and program.executed and (found := program.products)):
         return None
-    reader = _Reader(facts, program, found, shape)
+    names = triton.block_names(facts)
+    reader = _Reader(facts, program, found, shape, names)
     busy = (facts.input(Input.TENSOR_BUSY) or 0.0) * (facts.input(Input.SM_CYCLES) or 0.0)
     if not (busy >= 1 and reader.step_bytes >= 1 and reader.accumulators <= shape.registers + 1):
         return None
-    loop = reader.loop()
+    loop = extents.bounded(reader.loop(), facts, names, found.share, reader.masked_bytes)
     inside = sum(program.executed[index] for index in found.loop.members)
     share = min(1.0, inside / sum(program.executed) / found.share)
     other = (reader.per_step(inside) / loop.warps - loop.instructions(c)) / loop.elements
@@ -44,33 +47,38 @@ def read(facts: Facts, shape: Shape | None, c: Constants) -> TensorLoop | None:
         rate=loop.multiply_adds * loop.steps / found.share / busy,
         other_instructions=max(0.0, other),
         end_instructions=outside * WARP_SIZE / loop.tiles / loop.outputs,
-        all_rows=_all_rows(loop, facts, found.share),
         time_share=min(1.0, program.share_of(found.loop.members) / found.share),
         instruction_share=share,
+        # Where no loop does most of the work, the others are taken to be like this one.
+        tiles=loop.tiles / (found.share if 2 * found.share < 1 else 1),
     )
 
 
-def _all_rows(loop: TensorLoop, facts: Facts, share: float) -> float:
-    """Where DRAM supplies about all that the tiles stream, no two tiles share it, so one covers the
-    problem's rows. The stores then show how many of its rows are masked."""
-    least_bytes = min(loop.loaded_bytes, QUANTISED_BYTES if loop.is_converted else math.inf)
-    read = share * (facts.input(Count.DRAM_READ) or 0.0)
-    if read < READ_ONCE * loop.steps * loop.streamed * least_bytes:
-        return math.inf
-    stored = (facts.input(Input.OUTPUT_BYTES) or math.inf) / LEAST_OUTPUT_BYTES
-    return (
-        min(loop.rows, max(1.0, stored / loop.tiles / loop.columns))
-        if loop.columns > 1
-        else loop.rows
-    )
+def _with_bytes(loop: TensorLoop, step_bytes: float) -> TensorLoop:
+    """What a step loads beyond the textbook's, or less, is put down to the likeliest operand."""
+    extra = step_bytes - loop.step_bytes
+    is_halved = abs(step_bytes - loop.step_bytes / 2) <= SIDE_TOLERANCE * step_bytes
+    if is_halved and loop.operand_bytes == WORD_BYTES:
+        return replace(loop, loaded_bytes=WORD_BYTES / 2, is_widened=True, converts_rows=False)
+    if loop.score_depth and extra > SIDE_TOLERANCE * step_bytes:  # a bias or a mask
+        return replace(loop, score_bytes=extra / loop.rows / loop.step)
+    size = loop.operand_bytes + extra / loop.resized
+    return replace(loop, loaded_bytes=max(size, extents.QUANTISED_BYTES))
 
 
 class _Reader:
-    def __init__(self, facts: Facts, program: Program, found: Products, shape: Shape) -> None:
-        self._program, self._found, self._shape = program, found, shape
+    def __init__(
+        self,
+        facts: Facts,
+        program: Program,
+        found: Products,
+        shape: Shape,
+        names: BlockNames | None,
+    ) -> None:
+        self._program, self._found, self._shape, self._names = program, found, shape, names
         self._is_triton = bool(facts("launch.is_triton"))
         self._code = [program.code[index] for index in found.members]
-        self._loads = [i for i in found.members if program.code[i].opcode in _LOADS]
+        self._loads = self._tile_loads()
         self._chains = found.outputs or found.scores
         self._mma = self._chains[0].first
         self._has_bulk = has_bulk = any(inst.opcode in ("UTMALDG", "UBLKCP") for inst in self._code)
@@ -101,22 +109,33 @@ class _Reader:
     def per_step(self, total: float) -> float:
         return total / self._steps
 
+    def _tile(self, is_converted: bool) -> Tile:
+        """Where no tile fits the bytes of a TF32 loop, its operands may be widened from 16 bits."""
+        size = self._mma.operand_bytes
+        readings = [
+            TileReader(
+                self._program,
+                self._found,
+                self._issuers,
+                self._unrolled,
+                self.step_bytes / each,
+                self._is_triton,
+                self._has_wgmma,
+            ).read(is_converted)
+            for each in ([size, size / 2] if size == WORD_BYTES else [size])
+        ]
+        return next((tile for tile in readings if tile.has_exact_tile), readings[0])
+
     def loop(self) -> TensorLoop:
         """But for the rate, and with the instructions and bytes of a textbook kernel."""
-        found, mma, is_converted = self._found, self._mma, self._converts()
-        loaded = self.step_bytes / mma.operand_bytes
-        tile = TileReader(
-            self._program,
-            found,
-            self._issuers,
-            self._unrolled,
-            loaded,
-            self._is_triton,
-            self._has_wgmma,
-        ).read(is_converted)
+        found, mma, converted = self._found, self._mma, self._converted()
+        flow, is_converted = self._program.flow, bool(converted.a or converted.b)
+        # The code does not show whose values go back to shared memory, but the source may.
+        passes_b_on = bool(self._names and self._names.passes_b_on)
+        transposed = feeds.transposed(flow, self._chains[0].start)
+        tile = self._tile(is_converted)
         trips = (self._program.trips(found.loop) or 1.0) * self._unrolled
         tiles = max(1.0, self._steps / trips)
-        blocks, sms = self._shape.blocks, self._shape.limits.sms
         loop = TensorLoop(
             **asdict(tile),
             warps=self._warps,
@@ -130,28 +149,88 @@ class _Reader:
             load_waits=self._load_waits(),
             is_async=self._is_async,
             is_bulk=self._has_bulk or not self._loads,
+            is_indirect=self._is_triton and feeds.is_indirect(flow, found.members, self._loads),
             is_converted=is_converted,
+            converts_rows=is_converted and (passes_b_on or not converted.b),
+            is_written_back=bool(converted.b),
+            is_a_transposed=bool(transposed.a),
+            is_b_transposed=bool(transposed.b),
+            has_softmax=tile.columns > 1 or self._count("MUFU") > 0,
             is_promoted=not tile.score_depth and self._chains[0].is_fresh,
             is_warpgroup=mma.is_warpgroup,
             in_tensor_memory=mma.in_tensor_memory,
-            is_persistent=tiles > PERSISTENT_TILES * blocks or blocks == sms,
+            is_persistent=self._is_persistent(tiles),
+            walks_columns=self._walks_columns(tiles),
+            has_fixed_columns=self._has_fixed_columns(tiles),
             is_triton=self._is_triton,
         )
-        streamed = max(
-            loaded - loop.row_operands, QUANTISED_BYTES / mma.operand_bytes * loop.streamed
-        )
-        loop = replace(loop, loaded_bytes=mma.operand_bytes * streamed / loop.streamed)
+        loop = _with_bytes(loop, self.step_bytes)
         if not loop.is_async:
             return replace(loop, stages=1 + self._prefetches())
         return replace(
             loop, stages=max(1 + (self._is_triton and not loop.is_bulk), self._stages(loop))
         )
 
-    def _converts(self) -> bool:
-        """A plain product has no use for arithmetic on halves, or for conversions."""
-        count = sum(not inst.classes.isdisjoint(("convert", "fp16")) for inst in self._code)
-        operands = math.sqrt(self._area) * self._chains[0].depth
-        return not self._found.scores and count * self._warps * WARP_SIZE > CONVERTING * operands
+    def _converted(self) -> feeds.Sides:
+        """Whether each operand is worked on between its load and its product."""
+        if self._found.scores:
+            return feeds.Sides(False, False)
+        found = feeds.conversions(self._program.code, self._found.members)
+        least = CONVERTING * math.sqrt(self._area) * self._chains[0].depth / self._warps / WARP_SIZE
+        return feeds.Sides(found.a > least, found.b > least)
+
+    def _tile_loads(self) -> list[int]:
+        """Without those of vectors, such as scales or maxima, which a loop applies to fresh sums.
+        Many threads load each of their elements, which would pass for a large tile."""
+        code, counters = self._program.code, self._program.counters
+        loads = [i for i in self._found.members if code[i].opcode in _LOADS]
+        if not any(chain.is_fresh or chain.is_scores for chain in self._found.chains):
+            return loads
+        widest = max((code[index].bytes for index in loads), default=0)
+        threads, sectors = counters.get("working_threads"), counters.get("ideal_sectors")
+
+        # Triton copies a tile in narrow pieces only where a thread has one of them.
+        narrow = [i for i in loads if code[i].opcode == "LDGSTS" and code[i].bytes < widest]
+
+        def is_vector(index: int) -> bool:
+            if code[index].opcode == "LDGSTS":
+                return self._is_triton and index in narrow and len(narrow) > OPERANDS
+            if not (threads and sectors):
+                return False
+            return 0 < 2 * sectors[index] * SECTOR_BYTES < threads[index] * code[index].bytes
+
+        return [index for index in loads if not is_vector(index)] or loads
+
+    @property
+    def masked_bytes(self) -> float:
+        """Per step: what its async copies leave out, beyond what the fullest of them does."""
+        code, executed = self._program.code, self._program.executed or []
+        sectors = self._program.counters.get("ideal_sectors")
+        copies = [i for i in self._loads if sectors and code[i].opcode == "LDGSTS"]
+        asked = {i: executed[i] * WARP_SIZE * code[i].bytes for i in copies}
+        filled = {i: sectors[i] * SECTOR_BYTES / (asked[i] or 1) for i in copies if sectors}
+        fullest = max(filled.values(), default=0.0) or 1.0
+        return self.per_step(sum(asked[i] * (1 - part / fullest) for i, part in filled.items()))
+
+    def _is_persistent(self, tiles: float) -> bool:
+        """Several entries into the loop may also be the taps or the columns of one block."""
+        blocks, sms = self._shape.blocks, self._shape.limits.sms
+        if self._names and not self._names.strides:
+            return blocks == sms
+        return tiles > PERSISTENT_TILES * blocks or blocks == sms
+
+    def _walks_columns(self, tiles: float) -> bool:
+        names = self._names
+        if not (names and names.accumulator and tiles > PERSISTENT_TILES * self._shape.blocks):
+            return False
+        return names.accumulator[1] not in names.tile
+
+    def _has_fixed_columns(self, tiles: float) -> bool:
+        """No program and no loop goes by them, so they are the problem's own, as a head's size."""
+        if not (self._names and self._names.accumulator) or self._walks_columns(tiles):
+            return False
+        rows, columns = self._names.accumulator
+        return rows in self._names.tile and columns not in self._names.tile
 
     def _stages(self, loop: TensorLoop) -> float:
         """A wait that leaves groups of copies open shows them; otherwise the shared memory does."""

@@ -148,6 +148,7 @@ _declare(
     ("columns", "elements", "its columns"),
     ("has_exact_tile", "", "whether both sides are sure, and not just their product"),
     ("has_exact_sides", "", "whether it is also sure which side is the rows"),
+    ("has_fixed_columns", "", "whether its columns are all that the problem has, and no knob"),
     ("step", "elements", "what one iteration consumes"),
     ("step_bytes", "bytes", "what a block loads for it"),
     ("loaded_bytes", "bytes", "the size of an element of its second operand, as it is loaded"),
@@ -159,7 +160,9 @@ _declare(
     ("score_depth", "elements", "the depth of a product that feeds another, or 0"),
     ("duplication", "factor", "how often each of that product's results is computed"),
     ("is_async", "", "whether cp.async or TMA loads its tiles"),
-    ("is_converted", "", "whether it converts its second operand, as for quantised weights"),
+    ("is_indirect", "", "whether their addresses come from another load of the loop"),
+    ("is_converted", "", "whether it converts an operand, as for quantised weights"),
+    ("is_regular", "", "whether its products fit a known form; else its tile and step are guesses"),
     ("is_warpgroup", "", "whether it uses wgmma or tcgen05"),
     ("in_tensor_memory", "", "whether it uses tcgen05"),
 )
@@ -176,10 +179,22 @@ def loop_stage_room(workload: Workload) -> float | None:
     return buffers + loop.stages_in_registers
 
 
+@NOW.number("tiles")
+def loop_shares(workload: Workload) -> float | None:
+    """Of a tensor-core main loop: its tiles, or the blocks where each takes several in turn."""
+    return workload.loop.shares(workload.shape) if workload.loop and workload.shape else None
+
+
 @NOW.number("rows")
 def loop_masked_rows(workload: Workload) -> float | None:
     """Of a tensor-core main loop: the rows of its tile beyond those of the problem."""
     return max(0.0, loop.rows - loop.all_rows) if (loop := workload.loop) else None
+
+
+@NOW.number("columns")
+def loop_masked_columns(workload: Workload) -> float | None:
+    """The same for its columns."""
+    return max(0.0, loop.columns - loop.all_columns) if (loop := workload.loop) else None
 
 
 _declare(
@@ -187,6 +202,8 @@ _declare(
     "block",
     "a Triton kernel without a tensor-core loop",
     ("trips", "iterations", "the steps of a program; 1 without a loop"),
+    ("filled", "share", "the elements of those steps that are not masked"),
     ("thread_bytes", "bytes", "what a thread loads per step from the tensor that is read most"),
+    ("walks_tile", "", "whether a larger tile makes its loop longer, and no block larger"),
     ("can_widen", "", "whether more elements per thread would make its loads wider"),
 )

@@ -42,7 +42,11 @@ def make(advisor: Advisor) -> Plan:
 
 def pays(advisor: Advisor, fix: Fix, later: bool = False) -> bool:
     """Whether its gain is worth the edit. A later step's rests on a prediction, so needs more."""
-    return _pays(advisor, fix.before, fix.estimate, later)
+    facts = advisor.baseline.facts
+    local = Input.LEAST_LATER_GAIN if later else Input.LEAST_GAIN
+    least = facts.input(Input.LEAST_REDESIGN_GAIN if fix.redesign else local) or 1.0
+    saved = advisor.time(fix.before).duration * (1 - 1 / fix.estimate)
+    return round(fix.estimate, 2) >= least and saved >= (facts.input(Input.LEAST_SAVING) or 0.0)
 
 
 def best_by_cause(fixes: Iterable[Fix]) -> dict[str, Fix]:
@@ -82,13 +86,6 @@ def _open_after(advisor: Advisor, state: State, steps: Sequence[Fix]) -> Iterato
         turns_back = any(turned.get(k.name, k.direction) != k.direction for k in fix.knobs)
         if not (fix.is_trial and turns_back):
             yield fix
-
-
-def _pays(advisor: Advisor, before: State, gain: float, later: bool) -> bool:
-    facts = advisor.baseline.facts
-    least = facts.input(Input.LEAST_LATER_GAIN if later else Input.LEAST_GAIN) or 1.0
-    saved = advisor.time(before).duration * (1 - 1 / gain)
-    return round(gain, 2) >= least and saved >= (facts.input(Input.LEAST_SAVING) or 0.0)
 
 
 def _next_steps(advisor: Advisor, fixes: Sequence[Fix], done: Sequence[Fix]) -> list[Fix]:

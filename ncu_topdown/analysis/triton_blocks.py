@@ -4,15 +4,18 @@ import re
 from collections import Counter, defaultdict
 
 from ncu_topdown.analysis.code import Program
+from ncu_topdown.analysis.facts import triton
+from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import VECTOR_BYTES, WORD_BYTES
+from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES
 from ncu_topdown.sass.decode import Decoded
 
 UNROLLED = 4  # how often the compiler repeats a short loop's body by itself
 LOOPED = 0.5  # of the loaded bytes, for a loop to count as the kernel's steps
+FULL = 0.9  # of the lanes; a loop that masks fewer gains nothing from a shorter step
 _ARITHMETIC = frozenset({"fp32", "fp64", "fp16", "special", "convert"})
 _ACCESSES = frozenset({"global_load", "global_store", "global_atomic"})
 _EXCHANGES = frozenset({"shuffle", "barrier", "shared_load", "shared_store"})
@@ -42,13 +45,18 @@ def read(facts: Facts, shape: Shape | None, c: Constants) -> Blocks | None:
     unrolled = count if is_aligned and width < VECTOR_BYTES else 1
     warps = shape.blocks * shape.warps_per_block
     kinds = _kinds(program, has_loop, c)
+    trips = max(1.0, executed[loads[0]] * unrolled / warps) if has_loop else 1.0
     return Blocks(
-        trips=max(1.0, executed[loads[0]] * unrolled / warps) if has_loop else 1.0,
+        trips=trips,
+        filled=_filled(program, loads, trips) if has_loop else 1.0,
         loads=count / unrolled,
         width=width,
         widest=VECTOR_BYTES if is_aligned else width,
         narrowest=min(width, WORD_BYTES / 2),
         has_tile_to_halve=_scales_its_number(program),
+        walks_tile=bool(has_loop and (names := triton.block_names(facts)) and names.walks_tile),
+        reread_bytes=(facts.input(Input.REREAD_BYTES) or 0.0) if program.loops[1:] else 0.0,
+        cache_bytes=facts.input(Input.L2_BYTES) or 0.0,
         **kinds,
     )
 
@@ -62,6 +70,16 @@ def _main_loads(program: Program, loaded: dict[int, float]) -> list[int]:
     most = max(groups.values(), key=lambda group: sum(map(loaded.__getitem__, group)))
     # An unrolled loop's remainder runs less often.
     return [index for index in most if 2 * loaded[index] > max(map(loaded.__getitem__, most))]
+
+
+def _filled(program: Program, loads: list[int], trips: float) -> float:
+    """The lanes that these loads use, if one step can account for the others. More are masked by
+    the tile."""
+    executed, threads = program.executed or [], program.counters.get("working_threads")
+    if not threads:
+        return 1.0
+    part = sum(threads[i] for i in loads) / sum(executed[i] for i in loads) / WARP_SIZE
+    return part if 0 < part < FULL and trips * (1 - part) < 1 else 1.0
 
 
 def _kinds(program: Program, has_loop: bool, c: Constants) -> dict[str, float]:
@@ -100,7 +118,9 @@ def _scales_its_number(program: Program) -> bool:
 
 
 def _scales_an_index(inst: Decoded) -> bool:
-    """What makes 64 bits of it turns elements into bytes."""
+    """What makes 64 bits of it turns elements into bytes, unless no element is that large."""
     is_wide = inst.writes[1:] or not {"HI", "WIDE"}.isdisjoint(inst.modifiers)
-    has_literal = any(map(_LITERAL.fullmatch, inst.operands))
-    return bool(_SCALING.match(inst.opcode)) and has_literal and not is_wide
+    literals = [int(each, 16) for each in inst.operands if _LITERAL.fullmatch(each)]
+    if "WIDE" in inst.modifiers and max(literals, default=0) > VECTOR_BYTES:
+        return inst.operands[-1] in ("RZ", "URZ")
+    return bool(_SCALING.match(inst.opcode) and literals) and not is_wide

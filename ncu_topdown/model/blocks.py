@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ncu_topdown.model.constants import Constants
-from ncu_topdown.model.quantities import VECTOR_BYTES
+from ncu_topdown.model.occupancy import Shape
+from ncu_topdown.model.quantities import VECTOR_BYTES, share
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Blocks:
     by_reductions: float  # across threads, in each step
     by_warps: float  # around the loop
     by_sums: float  # the same, for each sum that a thread holds
+    filled: float = 1  # of the steps' elements; the rest of each program's last step is masked
+    walks_tile: bool = False  # a larger tile makes the loop longer, and no block larger
+    reread_bytes: float = 0  # that a later loop loads again, in the whole launch
+    cache_bytes: float = 0  # of L2
 
     @property
     def instructions(self) -> float:
@@ -38,26 +43,44 @@ class Blocks:
     def thread_bytes(self) -> float:
         return self.loads * self.width
 
+    @property
+    def _masked_steps(self) -> float:
+        """Per program. One step may hide any length, so another's last is taken as half empty."""
+        return self.trips * (1 - self.filled) if self.trips > 1 else 1 / 2
+
     def turned(self, tile: float, step: float, warps: float, c: Constants) -> Self:
         """The arguments are factors on the knobs."""
-        dealt = tile * step / warps
+        held = 1 if self.walks_tile else tile
+        dealt = held * step / warps
         wanted = self.thread_bytes * dealt
         width = max(self.narrowest, min(self.width * max(dealt, 1), self.widest, wanted))
         loads = max(1.0, wanted / width)
         # Threads beyond a block's elements repeat the others' work.
         repeats = loads * width / wanted
+        needed = self.trips * self.filled / step * tile / held
+        trips = max(1.0, needed + self._masked_steps) if self.filled < 1 else needed
+        padding = trips / needed * self.filled
         return replace(
             self,
-            trips=self.trips / step,
+            trips=trips,
+            filled=needed / trips,
             loads=loads,
             width=width,
-            by_elements=self.by_elements * repeats,
-            by_accesses=self.by_accesses * loads / self.loads / dealt,
-            by_steps=self.by_steps / dealt,
-            by_reductions=self.by_reductions / dealt * tile**c.reductions_by_rows,
+            by_elements=self.by_elements * repeats * padding,
+            by_accesses=self.by_accesses * loads / self.loads / dealt * padding,
+            by_steps=self.by_steps / dealt * padding,
+            by_reductions=self.by_reductions / dealt * held**c.reductions_by_rows * padding,
             by_warps=self.by_warps * warps / tile,
-            by_sums=self.by_sums * step * repeats,
+            by_sums=self.by_sums * step * repeats * held / tile,
         )
+
+    def rereads_missed(self, shape: Shape, c: Constants) -> float:
+        """Their share that goes to DRAM. L2 must hold the rows of all the programs that run."""
+        if not (self.reread_bytes and self.cache_bytes) or self.walks_tile:
+            return 0.0
+        running = min(1.0, shape.resident_blocks / shape.blocks_per_sm)
+        filled = self.reread_bytes * running / self.cache_bytes
+        return share(filled - c.rereads_all_hit, c.rereads_all_miss - c.rereads_all_hit)
 
     @property
     def can_widen(self) -> bool:

@@ -6,11 +6,13 @@ figures here are those of a textbook kernel. Callers use their ratios on what wa
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
 from ncu_topdown.model.quantities import (
     SCHEDULERS,
+    SECTOR_BYTES,
     VECTOR_BYTES,
     WARP_SIZE,
     WORD_BYTES,
@@ -25,6 +27,7 @@ WIDEST_WARPGROUP = 256
 DEPTH_BYTES = 32  # that one instruction takes from each row of its operands
 WARP_OUTPUTS = WARP_ROWS * 8  # of one mma.sync
 TENSOR_MEMORY_WORDS = 128 * 512  # per SM, from Blackwell on
+RESERVED_SHARED_BYTES = 1024  # by the driver for each block, from Ampere on
 PASS_BYTES = WARP_SIZE * WORD_BYTES  # that L1 or shared memory moves per cycle
 
 
@@ -38,25 +41,40 @@ class TensorLoop:
     trips: float  # steps per tile
     tiles: float  # in the whole launch
     operand_bytes: float
-    loaded_bytes: float  # per element of the streamed operands; quantised weights differ
+    loaded_bytes: float  # per element of B, or of a converted A; quantised weights differ
     rate: float  # multiply-adds per cycle that an SM's tensor pipe does with this instruction
     other_instructions: float  # per 32 of the `elements`
     end_instructions: float = 0  # outside the loop, per 32 outputs
-    all_rows: float = math.inf  # of the problem, where one tile covers them
+    all_rows: float = math.inf  # of the problem or of an average group, where they show
+    all_columns: float = math.inf
+    has_ragged_rows: bool = False  # groups differ in their rows, as experts' tokens do
+    terms: float = 1  # products that a step adds to the same sums, as unrolled taps do
     products: float = 1  # that share the rows, as a gate's and its values' do
     score_depth: float = 0  # of first products, whose results feed the second, as in attention
     score_products: float = 1
+    score_bytes: float = 0  # loaded for each score, as a bias is
     stacks_warps: bool = False  # each takes rows of its own, even if that repeats another's
     load_waits: float = 1  # per step, where plain loads fill the tiles
     time_share: float = 1  # of the kernel, as measured
     instruction_share: float = 1
     is_async: bool = False
     is_bulk: bool = False  # TMA loads the tiles
-    is_converted: bool = False  # B passes through registers, as quantised weights do
+    is_indirect: bool = False  # their addresses come from another load of the loop
+    is_converted: bool = False  # an operand passes through registers, as quantised weights do
+    converts_rows: bool = False  # that is A, and not B
+    is_widened: bool = False  # both operands are loaded with 16 bits, and multiplied as TF32
+    is_written_back: bool = False  # to shared memory, once it is converted
+    is_a_transposed: bool = False  # it is contiguous along the tile's side, not along the step
+    is_b_transposed: bool = False
+    has_softmax: bool = True  # else its scores are only compared or summed, as in a search
     is_promoted: bool = False  # each step's products go to sums of their own, to be scaled
     is_warpgroup: bool = False
     in_tensor_memory: bool = False  # the sums are, and not in registers
     is_persistent: bool = False
+    walks_columns: bool = False  # a block takes all the tiles of its rows in turn
+    has_fixed_columns: bool = False  # they are all that the problem has, and no knob
+    is_regular: bool = True  # else its products fit no known form, and the tile is a guess
+    is_retuned: bool = False  # else as it was measured
     is_triton: bool = False
     has_exact_tile: bool = True  # else only its area is known
     has_exact_sides: bool = True  # else its rows and columns may be the other way round
@@ -70,14 +88,18 @@ class TensorLoop:
         return self.tiles * self.trips
 
     @property
+    def depth(self) -> float:
+        return self.step * self.terms
+
+    @property
     def width(self) -> float:
         return self.columns * self.products
 
-    @property
+    @cached_property
     def outputs(self) -> float:
         return self.rows * self.width
 
-    @property
+    @cached_property
     def duplication(self) -> float:
         """Of the scores or, without any, of the outputs. Triton's warpgroups that share rows each
         need all the scores, so each computes them."""
@@ -87,43 +109,105 @@ class TensorLoop:
         stacks = feeds and self.is_triton if self.is_warpgroup else self.stacks_warps and is_tall
         return max(1.0, WARP_ROWS * self.warps / self.rows) if stacks else 1.0
 
-    @property
+    @cached_property
     def scores(self) -> float:
         return self.rows * self.step * self.duplication if self.score_depth else 0.0
+
+    @property
+    def splits_rows(self) -> bool:
+        """Warps share a row of a search, so each step combines theirs through shared memory."""
+        is_scan = self.score_depth and self.columns == 1
+        return bool(is_scan) and WARP_ROWS * self.warps > self.rows
 
     @property
     def _computed_outputs(self) -> float:
         return self.outputs * (1 if self.score_depth else self.duplication)
 
-    @property
+    @cached_property
     def accumulators(self) -> float:
         """Per thread."""
         sums = self._computed_outputs * (1 + self.is_promoted)
         return (sums + self.scores * self.score_products) / self.threads
 
-    @property
+    @cached_property
     def multiply_adds(self) -> float:
-        return self._computed_outputs * self.step + self.scores * self.score_depth
+        return self._computed_outputs * self.depth + self.scores * self.score_depth
 
-    @property
+    @cached_property
     def streamed(self) -> float:
         """Elements per step that the rows share: of B, or attention's keys and values."""
-        return self.step * (self.width + self.score_depth)
+        return self.depth * (self.width + self.score_depth)
 
     @property
     def row_operands(self) -> float:
         """Elements of A per step. With scores, it stays on the chip."""
-        return 0.0 if self.score_depth else self.step * self.rows
+        return 0.0 if self.score_depth else self.depth * self.rows
 
     @property
     def operands(self) -> float:
         return self.streamed + self.row_operands
 
     @property
-    def step_bytes(self) -> float:
-        return self.streamed * self.loaded_bytes + self.row_operands * self.operand_bytes
+    def resized(self) -> float:
+        """Elements per step of the operand that `loaded_bytes` is about."""
+        return self.row_operands if self.converts_rows else self.streamed
 
     @property
+    def streamed_bytes(self) -> float:
+        return self.streamed * (self.operand_bytes if self.converts_rows else self.loaded_bytes)
+
+    @cached_property
+    def row_bytes(self) -> float:
+        """Per step, of what goes with the rows."""
+        size = self.loaded_bytes if self.converts_rows or self.is_widened else self.operand_bytes
+        return self.row_operands * size + self.rows * self.step * self.score_bytes
+
+    @cached_property
+    def step_bytes(self) -> float:
+        return self.streamed_bytes + self.row_bytes
+
+    @property
+    def row_tiles(self) -> float:
+        """In proportion to the tiles that the problem's rows take."""
+        if self.has_ragged_rows:  # the last tile of a group is half empty, on average
+            return max(1.0, self.all_rows / self.rows + 1 / 2)
+        return _tiles(self.all_rows, self.rows)
+
+    @property
+    def column_tiles(self) -> float:
+        return _tiles(self.all_columns, self.columns)
+
+    @property
+    def _fetched_row_bytes(self) -> float:
+        """Masked rows take their place on the chip, but are not read."""
+        is_bounded = self.all_rows < math.inf
+        return self.row_bytes * (self.all_rows / self.row_tiles / self.rows if is_bounded else 1)
+
+    @property
+    def _fetched_column_bytes(self) -> float:
+        return self.streamed_bytes * min(1.0, self.all_columns / self.columns)
+
+    @cached_property
+    def fetched_bytes(self) -> float:
+        return self._fetched_column_bytes + self._fetched_row_bytes
+
+    @cached_property
+    def line_waste(self) -> float:
+        """The lines that a step asks L2 for, over those that its bytes would fill. An operand's
+        runs are as long as the step or, if it is transposed, as the tile's side."""
+        if self.score_depth:
+            return 1.0
+        sizes = (self.row_bytes / self.row_operands, self.streamed_bytes / self.streamed)
+        a, b = (
+            min(size, WORD_BYTES) if self.converts_rows else min(size, self.operand_bytes)
+            for size in sizes
+        )
+        a *= self.rows if self.is_a_transposed else self.step
+        b *= self.columns if self.is_b_transposed else self.step
+        lines = self._fetched_row_bytes * _repeats(a) + self._fetched_column_bytes * _repeats(b)
+        return lines / self.fetched_bytes
+
+    @cached_property
     def loads(self) -> float:
         """Per thread and step."""
         return self.step_bytes / VECTOR_BYTES / self.threads
@@ -148,11 +232,12 @@ class TensorLoop:
             stored = self.operands * self.operand_bytes if self.is_converted else self.step_bytes
             return stored + self.kept_bytes
         # Weights that are converted free their buffer a step early, but wgmma needs them back.
-        spared = self.loaded_bytes - self.operand_bytes if self.is_converted else 0.0
-        spared *= self.streamed * (self.is_warpgroup and self.is_triton)
+        written_back = self.operand_bytes if self.is_written_back else 0.0
+        spared = self.loaded_bytes - written_back if self.is_converted else 0.0
+        spared *= self.resized * (self.is_warpgroup and self.is_triton)
         return self.buffers * self.step_bytes + self.kept_bytes - spared
 
-    @property
+    @cached_property
     def operand_passes(self) -> float:
         """Of shared memory per step, to feed the matrix instructions."""
         if self.is_warpgroup:  # B is read for each warpgroup's rows, and A for each instruction
@@ -167,27 +252,31 @@ class TensorLoop:
             read = self.streamed * self.warps + self.row_operands * self.duplication
         else:
             square = 2 * math.sqrt(self.outputs * self.warps)
-            read = self.step * max(self.rows + self.width, square)
+            read = self.depth * max(self.rows + self.width, square)
         return read * self.operand_bytes / PASS_BYTES
 
-    def line_waste(self, c: Constants) -> float:
-        """A step shorter than a cache line asks for each line of its rows more than once."""
-        short = 1.0 if self.score_depth else PASS_BYTES / (self.step * self.operand_bytes)
-        return math.pow(max(1.0, short), c.short_row_cost)
+    def arriving_bytes(self, c: Constants) -> float:
+        """What would take as long to reach the SM in whole lines."""
+        return self.step_bytes * math.pow(self.line_waste, c.short_row_cost)
+
+    def dram_waste(self, c: Constants) -> float:
+        """DRAM falls short of its rate on runs shorter than a line."""
+        return math.pow(self.line_waste, c.short_row_dram_cost)
 
     def passes(self, c: Constants) -> float:
         """Of L1 and shared memory per step."""
         filling = c.async_fill_passes if self.is_async else c.plain_fill_passes
-        filled = filling * self.step_bytes * self.line_waste(c)
+        filled = filling * self.arriving_bytes(c)
         if self.is_converted and self.is_async:
-            filled += c.converted_passes * self.streamed * self.loaded_bytes
-        return self.operand_passes + filled / PASS_BYTES
+            filled += c.converted_passes * self.resized * self.loaded_bytes
+        exchanged = self.splits_rows * self.warps * c.row_exchange_passes
+        return self.operand_passes + exchanged + filled / PASS_BYTES
 
-    @property
+    @cached_property
     def elements(self) -> float:
         """What the other arithmetic works on, per thread and step."""
         plain = self.outputs if self.is_promoted else self.operands
-        return (self.scores or (self.streamed if self.is_converted else plain)) / self.threads
+        return (self.scores or (self.resized if self.is_converted else plain)) / self.threads
 
     def instructions(self, c: Constants) -> float:
         """Per warp and step."""
@@ -198,11 +287,12 @@ class TensorLoop:
         slabs = max(1.0, self.rows / WARP_ROWS / self.warps)
         softmax = (
             c.softmax_instructions * slabs + self.outputs / self.threads
-            if self.score_depth
+            if self.score_depth and self.has_softmax
             else 0.0
         )
         loading = 0.0 if self.is_bulk else c.instructions_per_tile_load * self.loads
         other = self.other_instructions * self.elements
+        other += self.splits_rows * c.row_exchange_instructions
         return c.step_instructions + matrix / self.warps + softmax + loading + other
 
     def loading_registers(self, c: Constants) -> float:
@@ -214,7 +304,12 @@ class TensorLoop:
     def registers(self, c: Constants) -> float:
         """Per thread, were there no limit."""
         held = self.scores / self.threads if self.in_tensor_memory else self.accumulators
-        return c.loop_registers + c.accumulator_registers * held + self.loading_registers(c)
+        fragments = 0.0 if self.is_warpgroup else c.fragment_registers
+        held = c.accumulator_registers * held + fragments
+        return c.loop_registers + held + self.loading_registers(c)
+
+    def softmax_cycles(self, c: Constants) -> float:
+        return self.scores * c.score_cycles * self.has_softmax
 
     def lone_step_cycles(self, c: Constants) -> float:
         """Of one block that has an SM to itself."""
@@ -223,8 +318,8 @@ class TensorLoop:
         # A softmax needs one product's result and gives the other's operand, so nothing overlaps.
         in_turn = self.score_depth or self.is_promoted or self.is_converted or not self.is_async
         work = issue + matrix if in_turn else smooth_maximum([issue, matrix], c.overlap)
-        work += c.step_sync_cycles + self.scores * c.score_cycles
-        arrival = self.step_bytes * self.line_waste(c) / c.tile_bytes_per_cycle
+        work += c.step_sync_cycles * (1 + self.splits_rows) + self.softmax_cycles(c)
+        arrival = self.arriving_bytes(c) / c.tile_bytes_per_cycle
         if not self.is_async and self.stages > 1:  # the next tile waits in registers
             return smooth_maximum([work, arrival + c.tile_latency], c.overlap)
         if not self.is_async:
@@ -248,16 +343,35 @@ class TensorLoop:
             self.multiply_adds / self.rate,
             issue,
             self.passes(c),
-            self.scores * c.score_cycles,
+            self.softmax_cycles(c),
         )
         meeting = c.block_contention * (blocks - 1) * sum(turn**2 for turn in turns)
         return alone / 2 + math.sqrt((alone / 2) ** 2 + meeting)
+
+    def shares(self, shape: Shape) -> float:
+        """The pieces of work that SMs can take apart. Unless it is persistent, a block that enters
+        the loop several times is one."""
+        return self.tiles if self.is_persistent else min(self.tiles, shape.blocks)
 
     def cycles(self, shape: Shape, c: Constants) -> float:
         """Of the launch, if no unit were saturated."""
         ending = self.end_instructions * self.outputs / self.threads
         ending *= max(c.lone_warp_cycles, self.warps / SCHEDULERS)
-        ends = c.tile_latency + ending + self.outputs / c.outputs_stored_per_cycle
-        per_sm = math.ceil(self.tiles / shape.limits.sms)
+        # Nothing hides the wait for the first step's tiles.
+        filling = c.tile_latency + self.is_async * self.arriving_bytes(c) / c.tile_bytes_per_cycle
+        ends = filling + ending + self.outputs / c.outputs_stored_per_cycle
+        per_sm = math.ceil(self.shares(shape) / shape.limits.sms)
         at_once = min(shape.resident_blocks, math.ceil(shape.blocks_per_sm), per_sm)
-        return (self.trips * self.step_cycles(at_once, c) + ends) * per_sm / at_once
+        full, rest = divmod(per_sm, at_once)
+        wave = self.trips * self.step_cycles(at_once, c) + ends
+        last = self.trips * self.step_cycles(rest, c) + ends if rest else 0.0
+        return (full * wave + last) * self.tiles / self.shares(shape)
+
+
+def _tiles(extent: float, side: float) -> float:
+    return math.ceil(extent / side) if extent < math.inf else 1 / side
+
+
+def _repeats(run: float) -> float:
+    """How often a line is asked for, in runs of so many bytes."""
+    return max(1.0, PASS_BYTES / max(run, SECTOR_BYTES))

@@ -17,7 +17,7 @@ from ncu_topdown.result import (
     Result,
     Variant,
 )
-from ncu_topdown.text import names
+from ncu_topdown.text import formats, names
 
 WIDTH = 100
 HEAVY_BRANCH = 0.08
@@ -270,7 +270,7 @@ def _comparison(result: Result, comparison: Comparison) -> Iterator[str]:
 def _unpaired(comparison: Comparison) -> Iterator[str]:
     for label, listed in (("Added: ", comparison.added), ("Removed: ", comparison.removed)):
         if listed:
-            yield wrap(", ".join([*listed[:MAX_ROWS], *_more(len(listed))]), label)
+            yield wrap(formats.listed([*listed[:MAX_ROWS], *_more(len(listed))]), label)
 
 
 def _change(kernel: Kernel, change: KernelChange) -> Iterator[str]:

@@ -110,8 +110,9 @@ def step_promise(kernel: Kernel, finding: Finding, step: Step | None) -> str:
 
 def advice(kernel: Kernel) -> list[tuple[str, Finding, str]]:
     """Every fix, with a word for its place in the plan, and its gain."""
+    other = "Also" if kernel.plan else "Fix"
     local = [
-        (f"Step {number}" if step else "Also", finding, step_promise(kernel, finding, step))
+        (f"Step {number}" if step else other, finding, step_promise(kernel, finding, step))
         for number, (finding, step) in enumerate(fixes(kernel), 1)
     ]
     return [*local, *(("Redesign", each, promise(each)) for each in redesigns(kernel))]

@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from ncu_topdown.launch import Wanted
-from ncu_topdown.rulebook.schema import Gpu, RuleFile, Threshold, Verdict
+from ncu_topdown.rulebook.schema import Gpu, RuleFile, Threshold, Vendor, Verdict
 
 ROOT = "kernel"
 FALLBACK_GPU = "default"
@@ -15,6 +15,7 @@ class Rulebook:
     def __init__(self, rules: RuleFile) -> None:
         self.rules = rules
         self._classes: dict[str, frozenset[str]] = {}
+        self._vendors: dict[str, str | None] = {}
 
     @cached_property
     def wanted(self) -> Wanted:
@@ -100,5 +101,11 @@ class Rulebook:
         return self.is_library(file) or any(re.search(each, path) for each in patterns)
 
     def vendor_of(self, name: str) -> str | None:
-        vendors = self.rules.vendors.items()
-        return next((vendor for vendor, pattern in vendors if re.search(pattern, name)), None)
+        """By a kernel's name alone."""
+        if name not in self._vendors:
+            entries = self.rules.vendors.items()
+            patterns = (
+                (n, each.kernel if isinstance(each, Vendor) else each) for n, each in entries
+            )
+            self._vendors[name] = next((n for n, p in patterns if p and re.search(p, name)), None)
+        return self._vendors[name]

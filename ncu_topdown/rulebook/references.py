@@ -20,11 +20,6 @@ MAX_FIGURE = 1e18
 MAX_CHAIN = 40  # definitions that rest on one another; the built-in ones take up to 16
 # A repeated group that itself repeats can take exponential time to match.
 _NESTED_REPEAT = re.compile(r"\([^()]*[^(\\][*+}|][^()]*\)+[*+{]")
-# An optional field loses its tag in the union.
-_OPTIONAL_FIELDS = {"weight": "expression"} | dict.fromkeys(
-    ("fed_by", "follows", "skips", "spelled", "parts", "kernel", "operator", "range", "frame"),
-    "pattern",
-)
 _DEFINES = {
     "metrics": "{}",
     "derived": "{}",
@@ -134,10 +129,11 @@ def _tagged(value: Any, kind: inspect.Type, path: KeyPath) -> Iterator[tuple[Key
     elif isinstance(kind, inspect.ListType):
         for index, item in enumerate(value):
             yield from _tagged(item, kind.item_type, (*path, index))
-    elif isinstance(kind, inspect.UnionType) and isinstance(value, msgspec.Struct):
-        yield from _tagged(value, kind.types[0], path)
-    elif isinstance(kind, inspect.UnionType) and (tag := _OPTIONAL_FIELDS.get(str(path[-1]))):
-        yield path, tag, value
+    elif isinstance(kind, inspect.UnionType):
+        fitting = inspect.StructType if isinstance(value, msgspec.Struct) else inspect.Metadata
+        for member in kind.types:
+            if isinstance(member, fitting):
+                yield from _tagged(value, member, path)
 
 
 def _names(prefix: str, names: Iterable[str]) -> set[str]:
@@ -161,7 +157,8 @@ def _visible(rules: RuleFile, vocabulary: Vocabulary) -> tuple[set[str], dict[st
     )
     added["advice"] |= {expressions.SCENARIO} | _names("wait", rules.waits)
     added["needs"].add(expressions.SCENARIO)
-    added["shortcuts"] |= {name for name in added["advice"] if name.startswith("now.")}
+    for section in ("needs", "shortcuts"):
+        added[section] |= {name for name in added["advice"] if name.startswith("now.")}
     for section, names in programs.visible(rules).items():
         added[section] |= names
     return everywhere, added

@@ -268,13 +268,21 @@ class Operation(Entry, frozen=True, kw_only=True):
     parts: Pattern | None = None  # splits the name into operators; those it captures are kept
 
 
+class Vendor(Entry, frozen=True, kw_only=True):
+    """A kernel is this library's if any of the patterns fits. A pattern alone is `kernel`."""
+
+    kernel: Pattern | None = None  # its name
+    operator: Pattern | None = None  # PyTorch's innermost operator, if that launched it itself
+    binary: Pattern | None = None  # any of the native call stack
+
+
 class Trait(Entry, frozen=True, kw_only=True):
     """Something that is true of a launch if any of the patterns fits."""
 
     kernel: Pattern | None = None  # a library kernel's name
     operator: Pattern | None = None  # PyTorch's outermost operator
     range: Pattern | None = None  # any NVTX range
-    frame: Pattern | None = None  # any file of the call stack
+    frame: Pattern | None = None  # any file of the call stack, or else its binary
     label: str = ""  # for a data type
 
 
@@ -350,7 +358,7 @@ class RuleFile(Entry, frozen=True, kw_only=True):
     causes: dict[str, Cause] = {}
     advice: dict[str, Advice] = {}
     libraries: dict[str, Pattern] = {}
-    vendors: dict[str, Pattern] = {}
+    vendors: dict[str, Pattern | Vendor] = {}
     frameworks: dict[str, Pattern] = {}
     operations: dict[str, Operation] = {}
     traits: dict[str, Trait] = {}

@@ -14,13 +14,20 @@ _OWN_RESULT = frozenset(["atomic", "local", "tensor"])
 def same_in_every_thread(flow: Flow) -> set[int]:
     """The instructions whose operands owe nothing to the thread's index, as the weights of a
     filter or the sine of a loop's counter."""
-    return set(flow.running) - _made_from(flow, _differs_by_thread)
+
+    def differs(index: int) -> bool:
+        """So may a register whose writer is not known, as an argument of a virtual function."""
+        inst = flow.code[index]
+        own = (register for register in inst.reads if register.startswith("R"))
+        return _differs_by_thread(inst) or not all(flow.writers(index, each) for each in own)
+
+    return set(flow.running) - _made_from(flow, differs)
 
 
 def block_masks(flow: Flow, loop: Loop) -> set[int]:
     """The selections that test each iteration against the block's index, in a loop whose length
     does not heed that index. A causal mask does so where the loop runs past the diagonal."""
-    by_block = _made_from(flow, lambda inst: any("SR_CTAID" in each for each in inst.operands))
+    by_block = _made_from(flow, lambda index: "SR_CTAID" in "".join(flow.code[index].operands))
     if not by_block.isdisjoint(loop.latches):
         return set()
     members = set(loop.members)
@@ -40,9 +47,9 @@ def block_masks(flow: Flow, loop: Loop) -> set[int]:
     }
 
 
-def _made_from(flow: Flow, is_source: Callable[[Decoded], bool]) -> set[int]:
+def _made_from(flow: Flow, is_source: Callable[[int], bool]) -> set[int]:
     users = inverted({index: flow.producers(index) for index in flow.running})
-    sources = (index for index in flow.running if is_source(flow.code[index]))
+    sources = filter(is_source, flow.running)
     return closure(sources, users, lambda _: True)
 
 

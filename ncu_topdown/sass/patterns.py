@@ -123,6 +123,12 @@ def indirect(flow: Flow, index: int, executed: Sequence[float]) -> bool:
     return any(_brings_data(flow, p) for p in _fresh_sources(flow, index, executed))
 
 
+def chases(flow: Flow, index: int, executed: Sequence[float]) -> bool:
+    """Whether an address comes from a load whose own address does too, as down a list or a tree."""
+    sources = _fresh_sources(flow, index, executed)
+    return any(is_load(flow.code[p]) and indirect(flow, p, executed) for p in sources)
+
+
 def _brings_data(flow: Flow, index: int) -> bool:
     """A load, or a shuffle that deals out what a lane has loaded."""
     inst = flow.code[index]
@@ -161,20 +167,23 @@ def self_move(inst: Decoded) -> bool:
 
 
 def product_operands(flow: Flow, index: int, executed: Sequence[float]) -> list[Decoded] | None:
-    """For a multiply-add of two freshly loaded values into a running sum: how they get there."""
+    """For a multiply-add of two loaded values into a running sum: how they get there. Both are
+    freshly loaded, unless both have 16 bits: one may then stay in registers."""
     inst = flow.code[index]
     factors = [re.findall(r"\bR\d+", operand) for operand in inst.operands[1:4]]
     if len(factors) < 3 or not all(factors):
         return None
     if not any(flow.code[p].opcode == inst.opcode for p in flow.producers(index, factors[2])):
         return None
-    chain = []
-    for registers in factors[:2]:
-        sources = list(flow.slice(index, registers, _only_reshapes))
-        if not any(is_load(flow.code[p]) and 2 * executed[p] >= executed[index] for p in sources):
-            return None
-        chain += [flow.code[p] for p in sources]
-    return chain
+    sides = [list(flow.slice(index, registers, _only_reshapes)) for registers in factors[:2]]
+    loads = [[executed[p] for p in side if is_load(flow.code[p])] for side in sides]
+    if not all(loads):
+        return None
+    is_fresh = [2 * max(counts) >= executed[index] for counts in loads]
+    # With FP32 weights in registers it is more often a filter, which no matrix instruction suits.
+    are_halves = all(any(_widens(flow.code[p]) for p in side) for side in sides)
+    is_product = all(is_fresh) or (any(is_fresh) and are_halves)
+    return [flow.code[p] for side in sides for p in side] if is_product else None
 
 
 def converts_narrow(inst: Decoded) -> bool:

@@ -19,7 +19,12 @@ def barrier_steps(flow: Flow, loops: Sequence[Loop], executed: Sequence[float]) 
     for part in (*(loop.members for loop in loops), *_between_barriers(flow)):
         barriers = sum(executed[i] for i in part if "barrier" in flow.code[i].classes)
         is_short = sum(executed[i] for i in part) < MAX_STEP * barriers
-        if is_short and all(_fits_a_step(flow.code[i]) for i in part):
+        if not (is_short and all(_fits_a_step(flow.code[i]) for i in part)):
+            continue
+        # Without a read it only stages a tile, unless it writes what the step before it has read.
+        if any("shared_load" in flow.code[i].classes for i in part) or any(
+            p in found for i in part for p in flow.producers(i)
+        ):
             found.update(part)
     return found
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from statistics import median
 
 from ncu_topdown.sass import tensor_memory
@@ -13,9 +13,11 @@ from ncu_topdown.sass.regions import Loop
 # As in HGMMA.64x128x16 and HMMA.16816. Volta's HMMA.884 is a quarter step, and is not read.
 _WARPGROUP_SHAPE = re.compile(r"(64)x(\d{1,3})x([1-9]\d{0,2})")
 _WARP_SHAPE = re.compile(r"(16|8)x?(8)x?(4|8|16|32|64)")
+_UPPER_HALF = "0x7632"  # the selector of a PRMT
 _OPERAND_BYTES = {"HMMA": 2, "IMMA": 1, "QMMA": 1, "DMMA": 8}
 WARPGROUP_WARPS = 4
 WARPGROUP_DEPTH_BYTES = 32  # what one wgmma takes from each row of its operands
+LEAST_UNROLLED_STEPS = 3  # fewer are a product without a loop, whose barriers only change layouts
 REGULAR = 0.5  # of the loop's iterations; what runs less often is a persistent loop's epilogue
 
 
@@ -34,6 +36,7 @@ class Chain:
     """Matrix instructions that add to one set of accumulators in turn."""
 
     first: Mma
+    start: int = 0  # the position of that instruction
     depth: float = 0  # per iteration
     sections: int = 0  # between barriers, in which it is added to
     is_fresh: bool = False  # it starts from zero in each iteration
@@ -51,9 +54,13 @@ class Products:
     outputs: tuple[Chain, ...]
     scores: tuple[Chain, ...]
 
+    @property
+    def chains(self) -> tuple[Chain, ...]:
+        return self.outputs + self.scores
+
 
 def shape_of(inst: Decoded) -> Mma | None:
-    if "tensor" not in inst.classes or not inst.modifiers or not inst.writes:
+    if "tensor" not in inst.classes or not (inst.modifiers and inst.writes and inst.operands[1:]):
         return None
     if shape := _WARPGROUP_SHAPE.fullmatch(inst.modifiers[0]):
         rows, columns, depth = map(int, shape.groups())
@@ -75,7 +82,7 @@ def is_handover(inst: Decoded) -> bool:
 def find(
     code: Sequence[Decoded], executed: Sequence[float], loops: Sequence[Loop]
 ) -> Products | None:
-    """Of the innermost loop that stages tiles and runs half the matrix instructions or more."""
+    """Of the loop that stages tiles and runs most matrix instructions."""
     ran = [i for i, inst in enumerate(code) if executed[i] and "tensor" in inst.classes]
     whole = {i: each for i in ran if (each := tensor_memory.product_at(code, i))}
     shapes = {
@@ -87,13 +94,9 @@ def find(
             executed[i] * shapes[i].outputs * shapes[i].depth for i in indices if i in shapes
         )
 
-    half = work(shapes) / 2
-    staged = [
-        loop
-        for loop in (loops if half else ())
-        if work(loop.members) >= half and any(is_handover(code[i]) for i in loop.members)
-    ]
-    loop = max(staged, key=lambda each: each.depth, default=None)
+    loop = _main_loop(code, loops, work) if shapes else None
+    if shapes and not (loop or whole):
+        return _unrolled(code, executed, shapes)
     if not (loop and (iterations := executed[loop.header])):
         return None
     if whole:  # every warp passes a guarded product, but only one issues it
@@ -110,6 +113,49 @@ def find(
     scores = tuple(chain for chain in chains if chain.is_scores)
     share = work(loop.members) / work(shapes)
     return Products(loop, iterations, share, members, outputs, scores) if chains else None
+
+
+def _unrolled(
+    code: Sequence[Decoded], executed: Sequence[float], shapes: dict[int, Mma]
+) -> Products | None:
+    """Where the trip count is a constant, the compiler may unroll the loop whole. Its steps are
+    then read as one iteration, without what fills the pipeline and what the epilogue loads."""
+    first, last = min(shapes), max(shapes)
+    once = [i for i, count in enumerate(executed) if count == executed[first]]
+    if any(executed[i] != executed[first] for i in shapes):
+        return None
+
+    def where(*opcodes: str) -> list[int]:
+        return [i for i in once if code[i].opcode in opcodes]
+
+    if waits := [i for i in where("DEPBAR", "SYNCS") if i < first]:
+        members = [i for i in once if waits[-1] <= i <= max([last, *where("LDGDEPBAR")])]
+    else:
+        staged = max((i for i in where("STS") if i < last), default=0)
+        loads = where("LDG")
+        late = {i for i in loads if i > staged}
+        members = [i for i in once if min([first, *loads]) <= i <= last and i not in late]
+    chains = _chains(code, members, shapes, dict.fromkeys(shapes, 1.0))
+    if any(chain.is_scores or chain.sections < LEAST_UNROLLED_STEPS for chain in chains):
+        return None
+    loop = Loop(members[0], tuple(members), latches=(), entries=(), parent=None, depth=1)
+    # The sums start from zero once, and not in each step.
+    outputs = tuple(replace(chain, is_fresh=False) for chain in chains)
+    return Products(loop, executed[first], 1.0, loop.members, outputs, ())
+
+
+def _main_loop(
+    code: Sequence[Decoded], loops: Sequence[Loop], work: Callable[[Iterable[int]], float]
+) -> Loop | None:
+    """The heaviest of those that stage tiles and multiply them themselves, not in inner loops.
+    Together they must do half the work: a filter's unrolled taps each have a loop."""
+    staged = [each for each in loops if any(is_handover(code[i]) for i in each.members)]
+    innermost = {index: loop for loop in staged for index in loop.members}
+    own = {each.header: work(i for i in each.members if innermost[i] is each) for each in staged}
+    working = [each for each in staged if 2 * own[each.header] > work(each.members)]
+    if 2 * sum(own[each.header] for each in working) < work(range(len(code))):
+        return None
+    return max(working, key=lambda each: own[each.header], default=None)
 
 
 def _of_block(product: tensor_memory.BlockProduct) -> Mma:
@@ -166,7 +212,7 @@ def _chains(
         if index in shapes:
             if at is None:
                 at = len(chains)
-                chains.append(Chain(shapes[index], is_fresh=_starts_from_zero(inst)))
+                chains.append(Chain(shapes[index], index, is_fresh=_starts_from_zero(inst)))
             chain_of[index] = held[inst.writes[0]] = at
             chains[at].depth += shapes[index].depth * runs[index]
             chains[at].sections += at not in in_section
@@ -189,7 +235,9 @@ def _passed_on(code: Sequence[Decoded], members: Sequence[int], chain_of: dict[i
             reached = 1 << chain_of[index]
         else:
             reached = 0
-            for register in inst.reads:
+            # To take a word's upper half, the compiler names any stale register for the other.
+            is_upper_half = inst.opcode == "PRMT" and _UPPER_HALF in inst.operands
+            for register in inst.reads[: 1 if is_upper_half else None]:
                 reached |= sources.get(register, 0)
             if inst.opcode == "MUFU" or "shared_store" in inst.classes:
                 found |= reached

@@ -3,13 +3,17 @@
 import ast
 import warnings
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeGuard
 
 MAX_SOURCE = 500_000  # characters of a file that are parsed
 _FILLED = ("zeros", "full")
 _SHAPED = ("arange", *_FILLED, "make_block_ptr", "make_tensor_descriptor")
 _RANGES = ("range", "static_range")
+_DOTS = ("dot", "dot_scaled")
+_REDUCTIONS = ("sum", "max", "min", "argmax", "argmin")
+_KEEPING = ("to", "multiple_of")  # calls that leave a number as it is
+Loop = ast.For | ast.While
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,13 @@ class BlockNames:
     tile: tuple[str, ...] = ()  # by which programs lie apart
     step: tuple[str, ...] = ()  # by which a loop advances
     accumulator: tuple[str, ...] = ()  # the rows and columns of a block of sums
+    strides: bool = False  # a loop goes from one tile to another, as a persistent kernel's does
+    walks_tile: bool = False  # the tile is the length of a loop, and no block's size
+    bars_pipeline: bool = False  # its products are in while loops, or their loads under a test
+    # Its products take their second operand as it was loaded.
+    passes_b_on: bool = field(default=False, compare=False)
+    # The tiles that have an axis of the grid to themselves.
+    axes: dict[str, int] = field(default_factory=dict, compare=False)
 
 
 def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
@@ -26,12 +37,16 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
             tree = ast.parse(source[:MAX_SOURCE])
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-    nodes = [
-        node
+    kernels = [
+        function
         for function in ast.walk(tree)
         if isinstance(function, ast.FunctionDef)
         and any("jit" in _words(each) for each in function.decorator_list)
-        and any(function.lineno <= line <= (function.end_lineno or 0) for line in lines)
+    ]
+    nodes = [
+        node
+        for function in kernels
+        if any(function.lineno <= line <= (function.end_lineno or 0) for line in lines)
         for node in ast.walk(function)
     ]
     constants = {
@@ -39,18 +54,67 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         for node in nodes
         if isinstance(node, ast.arg) and "constexpr" in _words(node.annotation)
     }
-    sizes = set(_words(*(node for node in nodes if _is_call(node, _SHAPED))))
-    tiles = sizes & _strides(nodes)
-    loops = [node for node in nodes if isinstance(node, ast.For | ast.While)]
-    # A loop whose bound goes by the tile, as under a causal mask, does not step by it.
-    steps = (constants.keys() & _range_steps(loops)) or (sizes & set(_advances(loops))) - tiles
-    filled = (_words(*node.args[:1]) for node in nodes if _is_call(node, _FILLED))
-    pairs = (tuple(words) for words in filled if len(words) == len(constants.keys() & words) == 2)
-    return BlockNames(
-        tile=tuple(name for name in constants if name in tiles - steps),
-        step=tuple(name for name in constants if name in steps),
-        accumulator=next((pair for pair in pairs if steps.isdisjoint(pair)), ()),
+    sizes = constants.keys() & _words(*(node for node in nodes if _is_call(node, _SHAPED)))
+    numbers = _derived(nodes, {"program_id"})
+    strides = constants.keys() & _strides(nodes, numbers)
+    loops = [node for node in nodes if isinstance(node, Loop)]
+    striding = [loop for loop in loops if _is_striding(loop, numbers, sizes)]
+    stepping = [loop for loop in loops if loop not in striding]
+    multiplying = [loop for loop in stepping if _has_call(loop, _DOTS)]
+    # Around products, the innermost loop that steps is the one that counts.
+    tried = (_innermost(multiplying), multiplying) if multiplying else (stepping,)
+    found = (_steps(each, nodes, set(constants), sizes, strides) for each in tried)
+    steps = next(filter(None, found), set[str]())
+    axes = dict(_axes(nodes))
+    walked = (strides - sizes - steps).intersection(
+        _lengths(multiplying or stepping, nodes, numbers)
     )
+    # An axis has one tile. What else its number multiplies is the length of a row.
+    taken = {axes[name] for name in walked if name in axes}
+    lengths = {name for name in strides if walked and axes.get(name) in (*taken, None)}
+    tiles = (strides & sizes) - steps - (set() if multiplying else lengths)
+    pairs = [pair for pair in _accumulators(nodes, constants) if steps.isdisjoint(pair)]
+    # A head's number multiplies its size as a program's does its tile. But no grid divides by it.
+    divisors = set(_host_divisors(tree, kernels))
+    tiles -= {columns for rows, columns in pairs if rows in divisors and columns not in divisors}
+    tile = tuple(name for name in constants if name in (tiles or walked))
+    return BlockNames(
+        tile=tile,
+        step=tuple(name for name in constants if name in steps),
+        accumulator=max(pairs, key=lambda pair: len(tiles.intersection(pair)), default=()),
+        strides=bool(striding) or (not steps and any(isinstance(x, ast.While) for x in loops)),
+        walks_tile=bool(walked and not tiles),
+        bars_pipeline=bool(multiplying) and all(_bars_pipeline(x, constants) for x in tried[0]),
+        passes_b_on=bool(multiplying) and all(_passes_b_on(x) for x in multiplying),
+        axes={name: axis for name, axis in axes.items() if name in tile},
+    )
+
+
+def _host_divisors(tree: ast.AST, kernels: Iterable[ast.AST]) -> Iterator[str]:
+    """The names and keys by which code outside the kernels divides, as in `meta["BLOCK"]`."""
+    on_device = {id(node) for kernel in kernels for node in ast.walk(kernel)}
+    for node in (each for each in ast.walk(tree) if id(each) not in on_device):
+        divisors = node.args[1:] if _is_call(node, ("cdiv",)) else []
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Div):
+            divisors = [node.right]
+        yield from _words(*divisors)
+        parts = (part for divisor in divisors for part in ast.walk(divisor))
+        yield from (str(part.value) for part in parts if isinstance(part, ast.Constant))
+
+
+def _steps(
+    loops: list[Loop], nodes: list[ast.AST], constants: set[str], sizes: set[str], strides: set[str]
+) -> set[str]:
+    """By the plainest evidence that there is."""
+    stated = constants.intersection(_words(*(each for x in loops for each in _range(x)[2:3])))
+    # A loop whose bound goes by the tile, as under a causal mask, does not step by it.
+    advanced = (constants - strides).intersection(_advances(loops))
+    counted = sizes.intersection(_counted(loops, nodes))
+    plain = (stated & sizes) or stated or (advanced & sizes)
+    if any(_has_call(loop, _DOTS) for loop in loops):
+        # Sizes that only a descriptor of the host's knows are in no block's shape.
+        return plain or counted or advanced
+    return plain or counted - strides
 
 
 def _words(*roots: ast.AST | None) -> list[str]:
@@ -70,6 +134,75 @@ def _is_call(node: ast.AST, names: tuple[str, ...]) -> TypeGuard[ast.Call]:
     return getattr(node.func, "attr", getattr(node.func, "id", "")) in names
 
 
+def _has_call(root: ast.AST, names: tuple[str, ...]) -> bool:
+    return any(_is_call(node, names) for node in ast.walk(root))
+
+
+def _range(loop: Loop) -> list[ast.expr]:
+    """Its arguments."""
+    return loop.iter.args if isinstance(loop, ast.For) and _is_call(loop.iter, _RANGES) else []
+
+
+def _innermost(loops: list[Loop]) -> list[Loop]:
+    """Those without another of them inside."""
+    return [x for x in loops if not any(node in loops for node in ast.walk(x) if node is not x)]
+
+
+def _is_striding(loop: Loop, numbers: set[str], sizes: set[str]) -> bool:
+    """It starts at the program's own number, and skips what the other programs take."""
+    start, step = _words(*_range(loop)[:1]), _words(*_range(loop)[2:3])
+    return bool(step) and sizes.isdisjoint(step) and not numbers.isdisjoint(start)
+
+
+def _bars_pipeline(loop: Loop, constants: Collection[str]) -> bool:
+    """A test of constants alone is decided when the kernel is compiled."""
+    tests = (part for part in loop.body if isinstance(part, ast.If))
+    tested = [part for part in tests if any(word not in constants for word in _words(part.test))]
+    return isinstance(loop, ast.While) or any(
+        _has_call(part, _DOTS) and _has_call(part, ("load",)) for part in tested
+    )
+
+
+def _passes_b_on(loop: Loop) -> bool:
+    nodes = [*ast.walk(loop)]
+    assigned = [node for node in nodes if isinstance(node, ast.Assign | ast.AugAssign)]
+
+    def is_loaded(node: ast.AST, may_be_named: bool = True) -> bool:
+        if _is_call(node, ("trans",)) and node.args:
+            node = node.args[0]
+        elif isinstance(node, ast.Attribute) and node.attr == "T":
+            node = node.value
+        if not (may_be_named and isinstance(node, ast.Name)):
+            return _is_call(node, ("load",))
+        values = [
+            each.value
+            for each in assigned
+            if node.id in _words(*(each.targets if isinstance(each, ast.Assign) else [each.target]))
+        ]
+        return len(values) == 1 and is_loaded(values[0], may_be_named=False)
+
+    dots = [node for node in nodes if _is_call(node, ("dot",))]
+    return bool(dots) and all(node.args[1:] and is_loaded(node.args[1]) for node in dots)
+
+
+def _lengths(loops: list[Loop], nodes: list[ast.AST], numbers: set[str]) -> Iterator[str]:
+    """What counts a loop's iterations, or sets the place at which a program's loop starts."""
+    for loop in loops:
+        first = set(_words(*_range(loop)[:1]))
+        if _range(loop)[1:] and first & numbers:
+            yield from _sources(nodes, first)
+        elif not _range(loop)[2:]:
+            yield from (each.id for each in _range(loop) if isinstance(each, ast.Name))
+
+
+def _accumulators(nodes: list[ast.AST], constants: Collection[str]) -> Iterator[tuple[str, ...]]:
+    for node in nodes:
+        if _is_call(node, _FILLED):
+            words = _words(*node.args[:1], *(k.value for k in node.keywords if k.arg == "shape"))
+            if len(words) == len(set(words).intersection(constants)) == 2:
+                yield tuple(words)
+
+
 def _factors(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
     """Each name that is multiplied, with the other factor."""
     for node in nodes:
@@ -79,15 +212,7 @@ def _factors(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
                     yield one.id, other
 
 
-def _range_steps(loops: Iterable[ast.For | ast.While]) -> Iterator[str]:
-    """But for a persistent loop's, which starts at the program's number."""
-    for loop in loops:
-        if isinstance(loop, ast.For) and _is_call(call := loop.iter, _RANGES):
-            is_persistent = "program_id" in _words(*call.args[:1])
-            yield from () if is_persistent else _words(*call.args[2:3])
-
-
-def _advances(loops: Iterable[ast.For | ast.While]) -> Iterator[str]:
+def _advances(loops: Iterable[Loop]) -> Iterator[str]:
     """What a loop's counter is multiplied by, and what its pointers advance by."""
     for loop in loops:
         counter = _words(loop.target) if isinstance(loop, ast.For) else None
@@ -100,15 +225,24 @@ def _advances(loops: Iterable[ast.For | ast.While]) -> Iterator[str]:
                 yield from _words(node.value) if is_plain else ()
 
 
-def _strides(nodes: list[ast.AST]) -> set[str]:
+def _counted(loops: list[Loop], nodes: list[ast.AST]) -> Iterator[str]:
+    """What multiplies a single number that comes from a loop's counter, such as its remainder."""
+    counters = _words(*(loop.target for loop in loops if isinstance(loop, ast.For)))
+    inside = [node for loop in loops for node in ast.walk(loop)]
+    counted, blocks = _derived(inside, set(counters)), _derived(nodes, {"arange"}, _REDUCTIONS)
+    for name, other in _factors(inside):
+        if counted.intersection(words := _words(other)) and blocks.isdisjoint(words):
+            yield name
+
+
+def _strides(nodes: list[ast.AST], numbers: set[str]) -> set[str]:
     """What a program's number is multiplied by. A row's length multiplies a block of rows, or a
     product of sizes, and is none. It may also multiply an index that was loaded, as a tile does
     only where its programs take their places from a table."""
-    numbers, blocks = _derived(nodes, "program_id"), _derived(nodes, "arange")
-    loaded = _derived(nodes, "load")
+    blocks, loaded = _derived(nodes, {"arange"}, _REDUCTIONS), _derived(nodes, {"load"})
     direct, by_table, lengths = set[str](), set[str](), set[str]()
     for name, other in _factors(nodes):
-        words = set(_words(other))
+        words = set(_words_outside(other, _REDUCTIONS))
         is_product = isinstance(other, ast.BinOp) and isinstance(other.op, ast.Mult)
         if words & numbers:
             kind = (
@@ -118,19 +252,77 @@ def _strides(nodes: list[ast.AST]) -> set[str]:
     return direct | (by_table - lengths)
 
 
-def _derived(nodes: list[ast.AST], seed: str) -> set[str]:
-    """The names whose values come from a call, through assignments and helpers' arguments."""
+def _axes(nodes: list[ast.AST]) -> Iterator[tuple[str, int]]:
+    """The names that multiply one of the program's numbers as it is, with the number's axis."""
+    assigned = [
+        (_words(*node.targets), node.value) for node in nodes if isinstance(node, ast.Assign)
+    ]
+
+    def axis(node: ast.AST) -> int | None:
+        while _is_call(node, _KEEPING) and isinstance(node.func, ast.Attribute):
+            node = node.func.value if node.func.attr == "to" else next(iter(node.args), node.func)
+        if not _is_call(node, ("program_id",)):
+            return None
+        given = next(iter([*node.args, *(each.value for each in node.keywords)]), None)
+        return given.value if isinstance(given, ast.Constant) and type(given.value) is int else None
+
+    def values(name: str) -> Iterator[ast.AST]:
+        for names, value in assigned:
+            parts = value.elts if isinstance(value, ast.Tuple) else [value] * len(names)
+            yield from (part for each, part in zip(names, parts, strict=False) if each == name)
+
+    for name, other in _factors(nodes):
+        found = {*map(axis, values(other.id) if isinstance(other, ast.Name) else [other])}
+        if len(found) == 1 and (only := found.pop()) is not None:
+            yield name, only
+
+
+def _words_outside(root: ast.AST, calls: tuple[str, ...]) -> list[str]:
+    """Those that are no part of such calls."""
+    hidden = {
+        id(part) for node in ast.walk(root) if _is_call(node, calls) for part in ast.walk(node)
+    }
+    shown = (node for node in ast.walk(root) if id(node) not in hidden)
+    return [
+        n.id if isinstance(n, ast.Name) else n.attr
+        for n in shown
+        if isinstance(n, ast.Name | ast.Attribute)
+    ]
+
+
+def _flows(
+    nodes: list[ast.AST], ended_by: tuple[str, ...] = ()
+) -> list[tuple[list[str], list[str]]]:
+    """The names that each assignment, loop or helper's argument sets, with those that it uses."""
     functions = {n.name: n.args.args for n in nodes if isinstance(n, ast.FunctionDef)}
     flows: list[tuple[list[str], list[str]]] = []
     for node in nodes:
         if isinstance(node, ast.Assign):
-            flows.append((_words(*node.targets), _words(node.value)))
+            (target, *_), value = node.targets, node.value
+            pairs = [(target, value)]
+            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+                pairs = [*zip(target.elts, value.elts, strict=False)]
+            flows += [(_words(name), _words_outside(part, ended_by)) for name, part in pairs]
         elif isinstance(node, ast.For):
             flows.append((_words(node.target), _words(*getattr(node.iter, "args", ())[:1])))
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             given = zip(functions.get(node.func.id, ()), node.args, strict=False)
             flows += [([name.arg], _words(value)) for name, value in given]
-    found, size = {seed}, 0
+    return flows
+
+
+def _reached(start: set[str], flows: list[tuple[list[str], list[str]]]) -> set[str]:
+    found, size = set(start), -1
     while size < (size := len(found)):
         found |= {name for names, words in flows if found.intersection(words) for name in names}
     return found
+
+
+def _derived(nodes: list[ast.AST], seeds: set[str], ended_by: tuple[str, ...] = ()) -> set[str]:
+    """The names whose values come from these names or calls."""
+    return _reached(seeds, _flows(nodes, ended_by))
+
+
+def _sources(nodes: list[ast.AST], names: set[str]) -> set[str]:
+    """The names that the values of these come from."""
+    return _reached(names, [(words, set_) for set_, words in _flows(nodes)])

@@ -1,6 +1,6 @@
 """Numbers as people read them. Rule texts and templates share these."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 UNKNOWN = "unknown"
 
@@ -54,6 +54,11 @@ def shape(sizes: tuple[int, ...]) -> str:
 def shapes(sizes: Iterable[tuple[int, ...]], most: int = 3) -> str:
     """Tensors as PyTorch prints them. An argument without a size is no tensor."""
     return ", ".join([str(list(each)) for each in sizes if each][:most])
+
+
+def listed(labels: Sequence[str]) -> str:
+    """Semicolons keep apart labels that hold commas, as "bf16 matmul, unaligned" does."""
+    return ("; " if any("," in each for each in labels) else ", ").join(labels)
 
 
 def plural(amount: int, noun: str) -> str:

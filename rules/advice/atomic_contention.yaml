@@ -13,6 +13,7 @@ causes:
         The busiest of L2's atomic units is {busy.l2_atomic:pct} busy. Combine values within the warp or the
         block first.
 sites:
+  sectors_of_atomics: {of: [global_atomic], weight: inst.sectors}
   shared_address_atomics: {of: [global_atomic], where: not inst.lane_varying, weight: inst.working_threads}
   # Neighbouring lanes update neighbouring words, so no two of a warp can be combined.
   consecutive_atomics: &consecutive
@@ -26,6 +27,10 @@ sites:
     where: (inst.indirect or inst.hashed or inst.adjacent) and inst.sectors > most * inst.working_threads
     weight: inst.working_threads
   scattered_row_atomics: {<<: *consecutive, weight: inst.working_threads * inst.indirect}
+derived:
+  # Lanes that share an address take turns. L1 counts each turn, and the code only distinct sectors.
+  atomic_turns: first(global_atomic_sectors / site.sectors_of_atomics, 1)
+  lanes_collide: atomic_turns > colliding_atomics
 advice:
   global_atomics:
     cause: atomic_contention
@@ -35,22 +40,25 @@ advice:
     let:
       # Atomics spread evenly over all slices have many addresses, and fewer of them can be merged.
       hot: first(busy.l2_atomic > hot_slice_factor * l2_atomics, 0)
+      table_bytes: dram_read - sector_bytes * ideal_load_sectors  # negative where loads hit the caches
       # No two lanes share a sector, and the table is too large for a copy in shared memory.
       is_sparse: >-
-        first(not hot and site.lone_atomics > most * site.global_atomics
-        and dram_read - sector_bytes * ideal_load_sectors > 2 * gpu.shared_per_sm, 0)
+        first(not hot and site.lone_atomics > most * site.global_atomics and table_bytes > 2 * gpu.shared_per_sm, 0)
       are_native: global_atomic_sectors > 0 and not (has_half_atomics or syncs_grid or is_sparse)
       part: share(global_atomic_sectors, global_atomic_sectors + load_sectors + store_sectors)
       apart: first(site.consecutive_atomics > most * site.global_atomics, 0)
       together: first(site.shared_address_atomics > most * site.global_atomics, 0)
       once_a_block: first(site.global_atomics < 2 * grid_size, 0)
       scatters: not hot and first(site.scattered_row_atomics > most * site.global_atomics, 0)
+      # A copy in shared memory takes nearly all atomics, however evenly they fall on the bins.
+      fits_shared: first(0 < table_bytes < gpu.shared_per_sm and not (scatters or apart or lanes_collide), 0)
     title: "{'Group the updates by their row' if scatters else 'Give each block more items for its atomic' if once_a_block else 'Combine values before the global atomic'}"
     problem: >-
       {global_atomic_sectors:count} atomic operations queue in L2{', most of them on a few addresses'
       if hot else ''}.
     evidence:
       - The busiest slice's atomic unit is at {l2_atomics_max:pct} of peak, the average at {l2_atomics:pct}.
+      - Lanes of a warp share their addresses, so each sector takes {atomic_turns if lanes_collide else unknown:count} turns.
     fix: >-
       {'The rows come from data, and the lanes of a warp update different words. Sort the updates by row,
       and let one warp sum each run before it writes.' if scatters else
@@ -60,6 +68,9 @@ advice:
       sum several rows in a register, and add the result once. Where neighbours add to overlapping
       windows, sum them in a shared tile first.' if apart else
       'Reduce within the warp and the block first, and issue one atomic per block.' if together else
+      'Sum the values of the lanes that share an address, with labeled_partition and reduce from
+      cooperative groups, and let one of them add the sum. Or let one thread take a whole run of such items.'
+      if lanes_collide and not hot else
       'Keep a copy of the bins in shared memory, and add it to the global one at the end. Where a whole
       warp adds to one address, reduce within the warp first.'}
     trade_off: Floating-point sums are added in another order.
@@ -80,7 +91,7 @@ advice:
     redesign: scatters
     apply:
       - mechanism: fewer_global_atomics
-        sizes: {hot: hot, waiting: "first(share(site.awaited_atomics, memory_stall), part)"}
+        sizes: {hot: hot or fits_shared, turns: atomic_turns, waiting: "first(share(site.awaited_atomics, memory_stall), part)"}
       - mechanism: fewer_reductions
         when: once_a_block and reduces_at_once
         sizes: {instructions: site.final_reduction, factor: constant.deepest_unrolling}

@@ -18,6 +18,8 @@ sites:
   barrier_steps: {where: inst.barrier_step}
   step_barriers: {of: [barrier], where: inst.barrier_step, role: is the barrier}
   step_waits: {of: [barrier], where: inst.barrier_step, weight: blame.barrier}
+  step_passes: {of: [shared_load, shared_store], where: inst.barrier_step, weight: inst.wavefronts}
+  tile_passes: {of: [shared_load, shared_store], weight: inst.wavefronts}
 advice:
   uneven_work:
     cause: barrier
@@ -66,4 +68,7 @@ advice:
     locate: [step_barriers, barriers, serial_work]
     apply:
       - mechanism: fewer_barriers
-        sizes: {part: steps / warp_instructions, waiting: "first(share(site.step_waits, site.barriers), 1)"}
+        sizes:
+          part: steps / warp_instructions
+          waiting: first(share(site.step_waits, site.barriers), 1)
+          traffic: first(share(site.step_passes, site.tile_passes), 1)

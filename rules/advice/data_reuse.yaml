@@ -183,3 +183,26 @@ advice:
     yields_to:
       # One wider read is a smaller edit. Case: nearest_centroid.
       narrow_access: 1
+  shared_steps:
+    cause: data_reuse
+    unless: runs_products
+    when: rewrites > reuse_factor and exchanges and l1_data * shared_l1_share > suspect_busy
+    let:
+      rewrites: site.rewritten_shared_bytes / max(sector_bytes * ideal_load_sectors, stored_bytes, shared_per_block * grid_size)
+      # An array of a thread's own is read once for each update, and needs no barrier.
+      exchanges: op.barrier > 0 or most * op.shared_load > op.shared_store
+    title: Do the steps in registers
+    problem: >-
+      The kernel works in place in shared memory: it stores about {rewrites:count} times the data that it
+      holds there, and loads it back, which keeps that bandwidth at {l1_data:pct} of peak.
+    fix: >-
+      Give each thread four to eight neighbouring elements in registers, and do the steps among them
+      there. Exchange the rest by shuffles, and use shared memory only between warps.
+    trade_off: The loops over a thread's elements must unroll, or the array goes to local memory.
+    triton:
+      fix: Give each thread more elements. Raise the block size, or lower num_warps.
+    locate: [rewritten_shared_bytes]
+    apply: [{mechanism: steps_in_registers, sizes: {accesses: site.shared_accesses}}]
+    yields_to:
+      # Shuffles for the short steps are the smaller edit. Case: sort_rows.
+      barrier: 1

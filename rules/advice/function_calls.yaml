@@ -19,6 +19,8 @@ sites:
 derived:
   checks_hold_loads: first(2 * site.looped_checks >= site.looped_rounds > 0, 0)
   in_runtime: first(code.outside_share * (site.runtime_calls > 0), 0)
+  # One lane's wait leaves few samples. It shows as SMs that end apart, though their work is even.
+  queues_for_runtime: first(site.runtime_calls > 0 and sm_balance < uneven_balance and work_skew * sm_balance < 1, 0)
   seeding_share: first(share(site.seeding, warp_instructions), 0)
 advice:
   checks_in_a_loop:
@@ -94,10 +96,11 @@ advice:
       - {mechanism: no_local_memory, when: site.call_accesses > local_stores > 0, sizes: {accesses: 0, part: local_share, waiting: 0}}
   runtime_calls:
     cause: function_calls
-    when: in_runtime > minor
+    when: in_runtime > minor or queues_for_runtime
     title: Take malloc, free or printf out of the kernel
     problem: >-
-      {in_runtime:pct} of the time is spent in code that the kernel calls but the report does not list.
+      {in_runtime:pct} of the time is spent in code that the kernel calls but the report does not
+      list{', and SMs with equal work end far apart' if queues_for_runtime else ''}.
       The device's heap and its printf buffer are shared by all threads, which queue for them.
     evidence: ["Each warp makes {site.runtime_calls / warps:count} such calls."]
     fix: >-
@@ -111,4 +114,6 @@ advice:
       title: Remove tl.device_print
       fix: Store the values in a tensor, and print that on the host.
     locate: [runtime_calls]
-    apply: [{mechanism: no_runtime_calls, sizes: {part: in_runtime}}]
+    apply:
+      - {mechanism: no_runtime_calls, when: in_runtime > minor, sizes: {part: in_runtime}}
+      - {mechanism: even_work, when: queues_for_runtime and in_runtime <= minor}

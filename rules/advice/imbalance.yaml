@@ -10,7 +10,7 @@ advice:
     cause: imbalance
     # Blocks start and end a few microseconds apart, however even their work.
     when: >-
-      not grid_explains_idling and in_runtime + first(site.seeding / warp_instructions, 0) <= minor
+      not (grid_explains_idling or queues_for_runtime) and in_runtime + first(site.seeding / warp_instructions, 0) <= minor
       and (sm_balance < min(uneven_balance, 1 - 2 * fixed_share) * min(1, blocks_per_sm) or first(thinned, 0))
     # An SM that holds one block is empty until the next starts. Only the busiest SM tells that apart.
     unless: resident_blocks == 1 and wave_count > many_waves and not known(sm_active_max)

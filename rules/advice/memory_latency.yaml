@@ -13,11 +13,14 @@ causes:
         dram_throughput > minor)
       hint: >-
         No unit is near its limit, and DRAM runs at {dram_throughput:pct} of peak.
+sites:
+  chased_rounds: {of: [device_load], where: inst.rounds > 0 and inst.chases, weight: inst.rounds}
+  tile_rounds: {of: [device_load], where: inst.in_tile_loop, weight: inst.rounds}
 advice:
   memory_latency:
     cause: memory_latency
     when: >-
-      wait.memory >= dominant_stall and in_flight <= few_loads_in_flight
+      (wait.memory >= dominant_stall or single_buffer) and (in_flight <= few_loads_in_flight or single_buffer)
       and site.memory_rounds > 0 and not runs_products
       and first(2 * site.awaited_global_loads > site.awaited_loads and not held_up, 1)
     let:
@@ -26,10 +29,21 @@ advice:
       loops: 2 * site.looped_rounds > memory_rounds and trips >= rounds_in_a_loop
       held_up: checks_hold_loads or polling_share > dominant_stall  # no unrolling gets past these
       running: first(share(site.running_stores, store_requests), 0)
-      tiled: loops and 2 * op.barrier >= memory_rounds
-    title: "{'Fetch the next tile while computing this one' if tiled else 'Keep the running value in a register' if running > most else 'Keep more loads in flight'}"
+      tiled: loops and 2 * min(op.barrier, site.tile_rounds) >= memory_rounds
+      # A block's warps all wait for its tile together, however many loads they have in flight.
+      # Loops that fetch ahead wait for a tenth of their time at most.
+      single_buffer: first(tiled and wait.memory >= minor, 0)
+      loading: stall.long_scoreboard + stall.barrier
+      blocks: max(1, now.active_warps / ceil(now.threads / warp_size))
+      # The SM idles meanwhile: if its blocks wait at random, or all at once. Case: sgemm.
+      idle: first(pick(loading ** blocks, loading / blocks, loading), 0)
+      chased: loops and not tiled and 2 * site.chased_rounds > memory_rounds
+    title: >-
+      {'Fetch the next tile while computing this one' if tiled else 'Keep the running value in a register' if running > most
+      else 'Follow several chains of loads at once' if chased else 'Keep more loads in flight'}
     problem: >-
-      Warps wait for memory after every {in_flight if in_flight > 1 + 1 / 2 else '':count}{' loads' if in_flight > 1 + 1 / 2 else 'load'}, and
+      {'A block loads each tile before it computes on it, so its warps all wait together. They' if tiled else 'Warps'}
+      wait for memory after every {in_flight if in_flight > 1 + 1 / 2 else '':count}{' loads' if in_flight > 1 + 1 / 2 else 'load'}, and
       that is {wait.memory:pct} of their latency.
     evidence:
       - DRAM runs at {dram_throughput:pct} of peak and L2 at {l2_throughput:pct}.
@@ -38,6 +52,8 @@ advice:
       {'Load the next tile into registers, or a second buffer, before computing on this one' if tiled
       else 'The loop stores to one address each time. Accumulate in a local variable and store it once,
       after the loop' if running > most
+      else 'Each address comes from the load before it, so unrolling overlaps nothing. Give each thread two to four
+      independent chains, such as other keys, lists or trees, and take a step of each in turn' if chased
       else 'Unroll the loop so that four to eight loads go out before the first is used' if loops
       else 'Give each thread two to four elements, and load them all before using any'}{
       '; TMA or cp.async does that without registers' if tiled and gpu.has_tma else
@@ -57,7 +73,7 @@ advice:
       - mechanism: fewer_reductions
         when: reduces_at_once
         sizes: {instructions: "now.instructions * share(site.final_reduction, warp_instructions)", factor: constant.elements_per_thread}
-      - {mechanism: prefetch, when: tiled}
+      - {mechanism: prefetch, when: tiled, sizes: {idle: idle}}
       - {mechanism: more_loads_in_flight, when: not tiled, sizes: {trips: trips if loops else 0}}
     yields_to:
       # Loads by a few lanes look like too few loads in flight. Case: spmv_csr.

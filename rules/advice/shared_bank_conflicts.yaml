@@ -13,11 +13,20 @@ causes:
       hint: >-
         The kernel uses shared memory, and L1 is {l1_data:pct} busy for few load and store
         instructions ({pipe_lsu:pct}).
+sites:
+  chance_conflicts:
+    of: [shared_load, shared_store]
+    where: inst.indirect and not inst.retry
+    weight: inst.wavefronts - inst.ideal_wavefronts
+    role: looks the value up
+derived:
+  # Lanes that look up words by their data meet by chance, however the table is padded.
+  conflicts_by_chance: first(2 * site.chance_conflicts > site.conflicts, 0)
 advice:
   shared_bank_conflicts:
     cause: shared_bank_conflicts
-    when: now.excess_wavefronts / now.shared_wavefronts > conflict_share
-    unless: copies_blur_totals and conflict_factor < 2
+    when: &conflicting now.excess_wavefronts / now.shared_wavefronts > conflict_share
+    unless: conflicts_by_chance or copies_blur_totals and conflict_factor < 2
     title: Remove the shared-memory bank conflicts
     problem: Shared-memory accesses take {conflict_factor:x} the passes that they need, because lanes meet in the same bank.
     evidence:
@@ -31,6 +40,22 @@ advice:
       cuda: |
         __shared__ float tile[32][32 + 1];   // or keep [32][32] and use tile[y][x ^ y]
     locate: [conflicts]
+    apply: [{mechanism: fewer_conflicts}]
+  table_conflicts:
+    cause: shared_bank_conflicts
+    when: *conflicting
+    unless: not conflicts_by_chance
+    title: Give each lane its own bank for the look-ups
+    problem: >-
+      Shared-memory accesses take {conflict_factor:x} the passes that they need. Their addresses come from data, so
+      lanes meet in a bank by chance, and padding does not help.
+    fix: >-
+      Keep a copy of the table for each lane, laid out as table[entry][lane]. Where there are many
+      tables, interleave them as tables[entry][table], and let each lane start at another one.
+    trade_off: The copies take 32 times the shared memory, so they suit only a small table.
+    triton:
+      fix: The indices of this gather come from data. If the table is small, select from it with tl.where instead.
+    locate: [chance_conflicts]
     apply: [{mechanism: fewer_conflicts}]
   random_bins:
     cause: shared_bank_conflicts

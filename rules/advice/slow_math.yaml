@@ -22,7 +22,7 @@ advice:
       at_the_edge: >-
         first(resident_occupancy < low_occupancy and blocks_by_registers == resident_blocks
         and registers > most_edge_share * registers_per_sm / (resident_blocks * block_size), 0)
-      fast: max(site.fast_math - double_power_length * site.small_double_powers, site.small_double_powers)
+      fast: fast_forms
       integer: 2 * site.slow_integer > site.slow_math
     title: Replace {code.slow_operations}
     problem: "{part:pct} of all instructions belong to {code.slow_operations}."

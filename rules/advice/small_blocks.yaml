@@ -10,14 +10,16 @@ causes:
 sites:
   common_path: {where: inst.executed > most * warps, weight: "min(inst.executed, warps)", role: runs in every warp}
   accessing_threads: {of: [load_store], weight: inst.working_threads}
+  common_accesses: {of: [load_store], where: inst.executed > most * warps}
+  turned_away: {of: [exit], where: inst.predicated and inst.executed > most * warps, weight: inst.working_threads}
 advice:
   idle_warps:
     cause: small_blocks
-    confidence: low  # no recording has this fault
     when: are_idle
     let:
+      admitted: 1 - share(site.turned_away, warp_size * warps) if site.turned_away < warp_size * warps else 1
       # A warp that touches no memory has no effect. But a search stores its rare finds from single lanes.
-      working: share(op.load_store + op.texture + op.async_copy, warps)
+      working: min(share(op.load_store + op.texture + op.async_copy, warps), 1 if site.common_accesses else admitted)
       are_idle: >-
         0 < working < minor and site.common_path < long_warp_instructions * warps and wave_count > many_waves
         and site.accessing_threads > most * warp_size * op.load_store

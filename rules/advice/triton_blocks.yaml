@@ -2,6 +2,8 @@
 # thread more elements at a time, and one gives it fewer. Of each, the rule holds whose cause the
 # report shows, with the turn that gains most in the model.
 version: 2
+thresholds:
+  few_programs: {value: 8, meaning: "Programs per SM below which they may share the work out unevenly.", source: "One more is then an eighth of an SM's work."}
 advice:
   short_programs: &more_elements
     cause: small_blocks
@@ -13,9 +15,9 @@ advice:
       step_by: 1
       warps_by: 1
       warps_now: now.threads / warp_size
-      has_step: now.block_trips > 1 and (known(triton.step) or not known(triton.has_tile))
-      # A loop without a step of its own strides over tiles, as a persistent kernel does.
-      strides: now.block_trips > 1 and not has_step
+      has_step: (now.block_trips > 1 or now.block_filled < 1) and (known(triton.step) or not known(triton.has_tile))
+      # Where a loop strides over tiles, as a persistent kernel's does, the tile is its step.
+      strides: now.block_trips > 1 and not has_step and triton.strides
       takes_one_row: first(not triton.has_tile and now.block_trips <= 1, 0)
       is_starting: known(now.block_trips) and busy.launch * now.blocks / grid_size > busy_block_starts
       # Where no size sets a program's share, it takes one row, and can take several.
@@ -45,7 +47,7 @@ advice:
       - {step_by: 4, warps_by: 2}
       - {step_by: 8, warps_by: 4}
     title: >-
-      {verb} {name}{joint}{amount:count}{'' if by == 1 or warps_by <= 1 else ', with more warps'}
+      {verb} {name}{joint}{amount:count}{'' if by == 1 or warps_by == 1 else ', with more warps' if warps_by > 1 else ', with fewer warps'}
     problem: Programs finish faster than the GPU can start them. There are {now.blocks:count}.
     evidence:
       - A thread loads {now.block_thread_bytes:bytes} at a time from the tensor that is read most.
@@ -104,14 +106,41 @@ advice:
       - {warps_by: 2, tile_by: 0.5}
       - {warps_by: 4, tile_by: 0.5}
       - {warps_by: 4, tile_by: 0.25}
+      - {tile_by: 0.125}
     problem: There are {now.blocks:count} programs with num_warps={warps_now:count}, too few to fill {sm_count:count} SMs.
     trade_off: A thread has fewer loads in flight.
     locate: [hot]
+  thinner_programs:
+    <<: *fewer_elements
+    when: is_thick
+    let: {<<: *turns, tile_by: 1 / 2, warps_by: 1 / 2, is_thick: "known(now.block_trips) and now.blocks < few_programs * sm_count"}
+    tries:
+      - {warps_by: 1, step_by: 2}
+      - {tile_by: 0.25, warps_by: 0.25}
+      - {tile_by: 0.25, warps_by: 1, step_by: 4}
+    title: Divide {first(triton.tile, 'the block size')} by {1 / tile_by:count}, with {'a longer step' if step_by > 1 else 'fewer warps'}
+    problem: There are only {now.blocks:count} programs for {sm_count:count} SMs. More of them would share the work out better.
+    fix: >-
+      Divide {first(triton.tile, 'the block size')} by {1 / tile_by:count}, and {'multiply' if step_by > 1 else 'divide'}
+      {name if step_by > 1 else 'num_warps'} by as much, so that a thread keeps its elements.
+    trade_off: Each program starts and ends by itself.
   heavy_threads:
     <<: *fewer_elements
     cause: occupancy
     when: known(now.block_trips) and now.waves >= 1
-    problem: A thread holds so many elements that few warps fit an SM.
+    problem: >-
+      {'So many rows are in progress at once that L2 has lost them before the second loop' if first(site.repeated_loads > 0
+      and now.dram_read > looped_dram_passes * distinct_read, 0) else 'A thread holds so many elements that few warps fit an SM'}.
+  masked_steps:
+    <<: *fewer_elements
+    cause: divergence
+    when: now.block_filled < 1
+    tries: [{step_by: 0.5}, {step_by: 0.25}, {step_by: 0.125}, {step_by: 0.5, warps_by: 0.5}, {step_by: 0.25, warps_by: 0.5}, {step_by: 0.25, warps_by: 0.25}]
+    problem: >-
+      The step is long for the loop's length, so {1 - now.block_filled:pct} of its elements are masked. They take
+      registers and instructions like the others.
+    trade_off: The longest loops take more steps.
+    locate: [global_loads]
   spilled_blocks:
     <<: *fewer_elements
     cause: local_memory

@@ -29,7 +29,6 @@ sites:
     where: >-
       inst.adjacent and inst.bytes < vector_bytes
       and inst.sectors >= 2 * inst.ideal_sectors and inst.sectors > inst.ideal_sectors + inst.executed
-  sectors_of_atomics: {of: [global_atomic], weight: inst.sectors}
 derived:
   run_share: share(site.adjacent_accesses, site.global_accesses)
   addressing_share: share(site.bookkeeping + site.global_accesses, warp_instructions)

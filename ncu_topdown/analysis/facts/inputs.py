@@ -22,6 +22,12 @@ class Input(Quantity):
     OCCUPANCY = "occupancy", "share", "Achieved occupancy."
     TENSOR_BUSY = "tensor_busy", "share", "How busy matrix products keep the tensor pipe."
     FILLED_BYTES = "filled_bytes", "bytes", "What reaches the SMs from L2, multicast included."
+    REREAD_BYTES = (
+        "reread_bytes",
+        "bytes",
+        "What a later loop loads again through the same pointer.",
+    )
+    L2_BYTES = "l2_bytes", "bytes", "The size of L2."
     SMS = "sms", "SMs", "SMs of the GPU that the launch can use."
     REACH = "reach", "share", "Their share of all SMs: whole clusters may leave some over."
     WARPS_PER_SM = "warps_per_sm", "warps", "The most warps that an SM holds."
@@ -39,6 +45,7 @@ class Input(Quantity):
     FEW_SAMPLES = "few_samples", "samples", "With no more PC samples, they do not split the stalls."
     LEAST_GAIN = "least_gain", "factor", "A smaller gain is not worth a fix."
     LEAST_LATER_GAIN = "least_later_gain", "factor", "The same for a later step of the plan."
+    LEAST_REDESIGN_GAIN = "least_redesign_gain", "factor", "The same for a redesign."
     LEAST_SAVING = "least_saving", "ns", "Nor is a smaller saving."
     ROOT_SHARE = "root_share", "", "A cause goes first if it gains this power of the other's gain."
     HAS_TOTALS = "has_totals", "", "Whether the report has enough for a headroom."

@@ -110,6 +110,18 @@ def in_main_loop(program: Program) -> Column:
 
 
 @INSTRUCTION.flag
+def in_tile_loop(program: Program) -> Column:
+    """A loop around it holds a barrier and runs twice or more, so there is a next tile."""
+    loops = (
+        loop
+        for loop in program.loops
+        if any("barrier" in program.code[i].classes for i in loop.members)
+        and (program.trips(loop) or 2) >= 2
+    )
+    return {i for loop in loops for i in loop.members}.__contains__
+
+
+@INSTRUCTION.flag
 def lane_varying(program: Program) -> Column:
     """Its address can differ between the lanes of a warp."""
     return program.lane_varying
@@ -205,8 +217,15 @@ def indirect(program: Program, executed: Sequence[float]) -> Column:
 
 @INSTRUCTION.flag
 @_counted
+def chases(program: Program, executed: Sequence[float]) -> Column:
+    """Its address comes from such a load in turn, as down a list or a tree."""
+    return lambda i: patterns.chases(program.flow, i, executed)
+
+
+@INSTRUCTION.flag
+@_counted
 def matrix_product(program: Program, executed: Sequence[float]) -> Column:
-    """It multiplies two freshly loaded values into a running sum."""
+    """It multiplies two loaded values into a running sum."""
     return lambda i: program.product(i) is not None
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from operator import attrgetter
 
+from ncu_topdown.analysis import vendors
 from ncu_topdown.analysis.code import Program, classes_of, unknown_share
 from ncu_topdown.analysis.facts import instructions
 from ncu_topdown.analysis.facts.code import CODE, LOOP
@@ -167,8 +168,8 @@ def is_kernel(facts: Facts) -> bool:
 
 @LAUNCH.flag
 def is_vendor(facts: Facts) -> bool:
-    """Its name is that of a library's kernel."""
-    return bool(facts.book.vendor_of(facts.launch.demangled_name))
+    """It is a library's kernel, by its name or by who launched it."""
+    return bool(vendors.of_launch(facts.launch, facts.book))
 
 
 @LAUNCH.flag

@@ -51,3 +51,15 @@ def rows(names: BlockNames | None) -> str | None:
 def columns(names: BlockNames | None) -> str | None:
     """The one for its columns."""
     return names.accumulator[1] if names and names.accumulator else None
+
+
+@TRITON.flag
+def strides(names: BlockNames | None) -> bool | None:
+    """A loop goes from one tile to another, as a persistent kernel's does."""
+    return names.strides if names else None
+
+
+@TRITON.flag
+def bars_pipeline(names: BlockNames | None) -> bool | None:
+    """Its products are in while loops, or their loads under a test, where Triton pipelines none."""
+    return names.bars_pipeline if names else None

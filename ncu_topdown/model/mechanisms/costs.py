@@ -1,8 +1,12 @@
 """Steps that several mechanisms share."""
 
+from dataclasses import replace
+
+from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import MAX_REGISTERS
 from ncu_topdown.model.quantities import Count, Resource
+from ncu_topdown.model.tensor_loop import TensorLoop
 from ncu_topdown.model.workload import Workload
 
 SHARED_TRAFFIC = (Count.SHARED_WAVEFRONTS, Count.EXCESS_WAVEFRONTS, Count.SHARED_LOADS)
@@ -38,3 +42,11 @@ def merge_threads(w: Workload, factor: float) -> Workload:
         return w
     wave = w.shape.resident_blocks * w.shape.limits.sms
     return w.relaunch(blocks=max(w.shape.blocks / max(factor, 1), min(w.shape.blocks, wave)))
+
+
+def with_loop_latency(w: Workload, loop: TensorLoop, c: Constants, least: float = 0) -> Workload:
+    """The waits are scaled to what the steps of a tensor-core loop take, by `least` at least."""
+    latency = timing.time(w, c).latency
+    modelled = loop.cycles(w.launch, c) * (w.cycle or 0.0) * w.launch.limits.sms
+    factor = max(least, modelled / latency) if modelled and latency else 1.0
+    return replace(w, waits={name: time * factor for name, time in w.waits.items()})

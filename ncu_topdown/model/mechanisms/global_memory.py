@@ -1,6 +1,7 @@
 """Changes to how global memory is reached."""
 
 import math
+from dataclasses import replace
 
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.mechanisms.costs import (
@@ -21,7 +22,7 @@ from ncu_topdown.model.quantities import (
     share,
     toward,
 )
-from ncu_topdown.model.workload import Workload
+from ncu_topdown.model.workload import Work, Workload
 
 # Each direction's counts, from the SM outwards.
 _DIRECTIONS = (
@@ -144,9 +145,16 @@ def more_loads_in_flight(w: Workload, c: Constants, *, trips: float = 0) -> Work
 
 
 @mechanism
-def prefetch(w: Workload, c: Constants) -> Workload:
-    """The next tile loads while this one is computed on."""
-    return w.scale_counts({Count.ROUNDS: c.prefetch_waits_left})
+def prefetch(w: Workload, c: Constants, *, idle: float = 0) -> Workload:
+    """The next tile loads while this one is computed on. The SM's units stood `idle` for that
+    share of the time. Where it passed for their own slowness, they get it back."""
+
+    def fed(work: Work) -> Work:
+        kept = min(1.0, max(1 - idle, 1 / work.stretch)) if work.per_sm and work.time else 1.0
+        return replace(work, time=work.time * kept, stretch=work.stretch * kept)
+
+    after = replace(w, units={name: fed(work) for name, work in w.units.items()})
+    return after.scale_counts({Count.ROUNDS: c.prefetch_waits_left})
 
 
 @mechanism

@@ -4,6 +4,7 @@ from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.mechanisms.reblocking import reblock
 from ncu_topdown.model.mechanisms.tuning import retune
+from ncu_topdown.model.occupancy import MAX_REGISTERS
 from ncu_topdown.model.tensor_loop import TensorLoop
 from ncu_topdown.model.workload import Workload
 
@@ -14,7 +15,10 @@ def gain(before: Workload, after: Workload, knob: str, is_up: bool, c: Constants
     if before.loop and after.loop:
         old, new = before.loop, after.loop
         speed = max(new.rate / old.rate, old.rate / new.rate)
-        turned = retune(before, c, warpgroup_speed=speed, **_notch(old, new, knob, factor))
+        # A notch that does not end the spills must not count as one that fits.
+        spills = float(min(before.launch.registers, old.registers(c)) >= MAX_REGISTERS)
+        sizes = _notch(old, new, knob, factor)
+        turned = retune(before, c, warpgroup_speed=speed, spills=spills, **sizes)
     else:
         turned = reblock(before, c, **{knob: factor}) if knob != "stages" else before
     if turned is before:

@@ -1,7 +1,8 @@
 """Changes to the use of shared, constant and local memory."""
 
+from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
-from ncu_topdown.model.mechanisms.costs import drop_instructions
+from ncu_topdown.model.mechanisms.costs import drop_instructions, with_loop_latency
 from ncu_topdown.model.mechanisms.registry import mechanism
 from ncu_topdown.model.quantities import (
     SCHEDULERS,
@@ -25,7 +26,12 @@ def fewer_conflicts(w: Workload, c: Constants) -> Workload:
     after = w.recount(
         {Count.SHARED_WAVEFRONTS: passes - removed, Count.EXCESS_WAVEFRONTS: excess - removed}
     )
-    return after.scale_waits({Wait.SHARED_QUEUE: 1 - share(excess, passes)})
+    after = after.scale_waits({Wait.SHARED_QUEUE: 1 - share(excess, passes)})
+    if not (w.loop and w.shape and 2 * excess > passes):
+        return after
+    # So many conflicts hide the time that a loop's loads, barriers and products take in turn.
+    paced = with_loop_latency(after, w.loop, c, least=1)
+    return paced if timing.time(paced, c).duration < timing.time(w, c).duration else after
 
 
 @mechanism

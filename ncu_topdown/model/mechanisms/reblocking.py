@@ -7,7 +7,7 @@ from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.mechanisms.costs import SHARED_TRAFFIC
 from ncu_topdown.model.mechanisms.registry import trial
-from ncu_topdown.model.mechanisms.trials import discounted, unspilled
+from ncu_topdown.model.mechanisms.trials import beyond, discounted, unspilled
 from ncu_topdown.model.occupancy import MAX_REGISTERS, MAX_THREADS, Shape
 from ncu_topdown.model.quantities import WARP_SIZE, WORD_BYTES, Count, Resource, Wait, share
 from ncu_topdown.model.workload import Workload
@@ -47,15 +47,19 @@ def reblock(
     if not fits:
         return w
     w = unspilled(w, c, spills, spilled)
-    changed = _with_work(w, old, new, warps / tile / step, c).relaunch(
+    changed = _with_work(w, old, new, warps / tile * new.trips / old.trips, c).relaunch(
         blocks=after.blocks,
         threads=after.threads,
         registers=after.registers,
         shared_bytes=after.shared_bytes,
     )
-    return discounted(
-        w, replace(changed, blocks=new), c, sum(by != 1 for by in (tile, step, warps))
-    )
+    if missed := new.rereads_missed(after, c) - old.rereads_missed(shape, c):
+        read = w.total(Count.DRAM_READ)
+        once = min(read, old.reread_bytes)
+        changed = changed.recount({Count.DRAM_READ: max(once, read + missed * old.reread_bytes)})
+    unusual = beyond(c.usual_warps, shape.warps_per_block, after.warps_per_block)
+    turns = unusual + sum(by != 1 for by in (tile, step, warps))
+    return discounted(w, replace(changed, blocks=new), c, turns)
 
 
 def _registers(shape: Shape, dealt: float, c: Constants) -> float:
@@ -84,6 +88,7 @@ def _with_work(w: Workload, old: Blocks, new: Blocks, steps: float, c: Constants
     executed = new.instructions / old.instructions
     # Under a word per thread, a request fills less than one pass of L1 and one line of L2.
     passes = accesses * max(new.width, WORD_BYTES) / max(old.width, WORD_BYTES)
+    passes *= new.filled / old.filled  # masked lanes take none
     global_part = share(
         w.total(Count.GLOBAL_LOADS, Count.GLOBAL_STORES), w.total(Count.MEMORY_INSTRUCTIONS)
     )

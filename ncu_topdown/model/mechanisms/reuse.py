@@ -119,6 +119,18 @@ def shared_operands(w: Workload, c: Constants) -> Workload:
 
 
 @mechanism
+def steps_in_registers(w: Workload, c: Constants, *, accesses: float) -> Workload:
+    """A thread holds several elements of what a block works on in steps, so most of its shared
+    `accesses` go, with their addresses and barriers. Shuffles take the place of the rest."""
+    left = c.exchanges_left
+    gone = accesses * (1 - left)
+    after = drop_instructions(w, c, gone * c.exchange_instructions, gone)
+    after = after.scale_counts(dict.fromkeys((*SHARED_TRAFFIC, Count.BARRIERS), left))
+    after = after.scale_waits({Wait.SHARED: left, Wait.BARRIER: left, Wait.DEPENDENCY: left})
+    return merge_threads(take_registers(after, w.launch.registers * (1 - left)), 1 / left)
+
+
+@mechanism
 def single_pass(w: Workload, c: Constants, *, passes: float) -> Workload:
     """Data that streams from DRAM in several `passes` is used while it is on the chip. The caches
     and the warps are spared only those bytes: what the caches serve again is still asked for."""

@@ -8,15 +8,19 @@ from ncu_topdown.model.workload import Workload
 
 
 @mechanism
-def fewer_barriers(w: Workload, c: Constants, *, part: float = 1, waiting: float = 1) -> Workload:
+def fewer_barriers(
+    w: Workload, c: Constants, *, part: float = 1, waiting: float = 1, traffic: float = 1
+) -> Workload:
     """Steps within a warp go by shuffles, without their barriers and shared-memory traffic. They
-    are this `part` of the instructions, and the share `waiting` of the wait at barriers."""
+    are this `part` of the instructions, the share `waiting` of the wait at barriers, and the share
+    `traffic` of the passes through shared memory."""
     left = c.shuffle_work_left
-    steps = dict.fromkeys((*SHARED_TRAFFIC, Count.MEMORY_INSTRUCTIONS), left)
+    passes = toward(1, left, min(traffic, 1))
+    steps = dict.fromkeys((*SHARED_TRAFFIC, Count.MEMORY_INSTRUCTIONS), passes)
     fewer = {Count.INSTRUCTIONS: toward(1, left, min(part, 1)), Count.BARRIERS: c.barriers_left}
     after = w.scale_counts(steps | fewer).scale_work({Resource.ADU: c.barriers_left})
     barrier = toward(1, c.barriers_left, min(waiting, 1))
-    return after.scale_waits({Wait.BARRIER: barrier, Wait.SHARED: left})
+    return after.scale_waits({Wait.BARRIER: barrier, Wait.SHARED: passes})
 
 
 @mechanism
@@ -54,10 +58,13 @@ def fewer_fences(w: Workload, c: Constants, *, fences: float) -> Workload:
 
 
 @mechanism
-def fewer_global_atomics(w: Workload, c: Constants, *, hot: float, waiting: float) -> Workload:
-    """Values are combined before the atomic, more so where a few addresses are `hot`. Atomics are
-    the share `waiting` of the wait for memory."""
-    left = c.hot_atomics_left if hot else c.spread_atomics_left
+def fewer_global_atomics(
+    w: Workload, c: Constants, *, hot: float, waiting: float, turns: float = 1
+) -> Workload:
+    """Values are combined before the atomic, more so where a few addresses are `hot`. Lanes that
+    take `turns` at one address then take one. Atomics are the share `waiting` of the wait for
+    memory."""
+    left = min(c.hot_atomics_left if hot else c.spread_atomics_left, 1 / max(turns, 1))
     atomics = w[Count.ATOMIC_SECTORS]
     part = share(atomics, atomics + w.total(Count.LOAD_SECTORS, Count.STORE_SECTORS))
     passes = 1 - part * c.atomic_passes_saved

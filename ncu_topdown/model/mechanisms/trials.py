@@ -1,5 +1,6 @@
 """What the mechanisms that try other settings share."""
 
+import math
 from dataclasses import replace
 
 from ncu_topdown.model import timing
@@ -8,15 +9,27 @@ from ncu_topdown.model.mechanisms.on_chip import no_local_memory
 from ncu_topdown.model.workload import Workload
 
 
-def discounted(before: Workload, after: Workload, c: Constants, turns: int) -> Workload:
+def discounted(before: Workload, after: Workload, c: Constants, turns: float) -> Workload:
     """Other settings are compiled anew, which no model follows in full. The try that looks best is
     also the likeliest to be overrated, the more so the more knobs it `turns`."""
     old, new = (timing.time(each, c).duration - each.fixed for each in (before, after))
     if not 0 < new < old:
         return after
-    slower = min(old / new, (old / new) ** (1 - c.trial_reached) * c.trial_margin**turns)
-    waits = {name: time * slower for name, time in after.waits.items()}
-    return replace(after.scale_work(dict.fromkeys(after.units, slower), follow=False), waits=waits)
+    doubt = (old / new) ** (1 - c.trial_reached) * c.trial_margin**turns
+    return slowed(after, min(old / new, doubt))
+
+
+def slowed(w: Workload, factor: float) -> Workload:
+    if factor == 1:
+        return w
+    waits = {name: time * factor for name, time in w.waits.items()}
+    return replace(w.scale_work(dict.fromkeys(w.units, factor), follow=False), waits=waits)
+
+
+def beyond(usual: float, old: float, new: float) -> float:
+    """The doublings that take a knob past its usual values. Few tuned kernels lie there, for
+    reasons that the model lacks, so each is doubted like a further turn."""
+    return max(0.0, math.log2(new / max(old, usual)))
 
 
 def unspilled(w: Workload, c: Constants, spills: float, part: float) -> Workload:
