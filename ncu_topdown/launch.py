@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Workload = Literal["kernel", "range", "graph"]
+INSTRUCTION_BYTES = 16  # from Volta on
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,15 @@ class Launch:
 
 
 @dataclass(frozen=True)
+class CallSite:
+    """A line of device code, in a chain of inlined calls."""
+
+    file: str
+    line: int
+    library: bool = False
+
+
+@dataclass(frozen=True)
 class CodeLine:
     """One machine instruction as the report holds it."""
 
@@ -65,6 +75,13 @@ class CodeLine:
     file: str | None
     line: int | None
     library: bool = False
+    callers: tuple[CallSite, ...] = ()  # innermost first, where the binary says
+
+    @property
+    def chain(self) -> tuple[CallSite, ...]:
+        """Its own line, then its callers."""
+        own = [CallSite(self.file, self.line, self.library)] if self.file and self.line else []
+        return (*own, *self.callers)
 
 
 @dataclass(frozen=True)

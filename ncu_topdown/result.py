@@ -46,9 +46,10 @@ class Location(Record, frozen=True, kw_only=True):
     offset: int | None = None  # of `sass`, in bytes from the kernel's first instruction
     role: str = ""
     library: bool = False
-    inlined_from: str | None = None  # the library line, where this is the user's line before it
+    inlined_from: str | None = None  # the line in a library or a wrapper that this one leads to
     waited_at: int | None = None  # the line whose instruction stalled, where that is another
     url: str | None = None
+    called_from: tuple[str, ...] = ()  # in an inlined function: the calls that carry its share
 
 
 class Reading(Record, frozen=True, kw_only=True):
@@ -167,7 +168,7 @@ class Suspect(Record, frozen=True, kw_only=True):
 
 
 class Region(Record, frozen=True, kw_only=True):
-    """A function or a loop, with its share of the kernel's time. The first is the kernel."""
+    """A function or a loop, with all that it holds or calls. The first is the kernel."""
 
     kind: Literal["function", "loop"]
     share: Share
@@ -179,7 +180,7 @@ class Region(Record, frozen=True, kw_only=True):
     instructions: float | None = None  # warp instructions executed
     trips: float | None = None  # a loop's iterations as compiled, per thread and entry
     stall: str | None = None  # the main one
-    callers: tuple[str, ...] = ()  # the kernel's functions whose source calls this one
+    callers: tuple[str, ...] = ()  # those that may have called it, where the report does not say
 
 
 class Verdict(Record, frozen=True, kw_only=True):

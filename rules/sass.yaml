@@ -48,11 +48,11 @@ opcodes:
   no_result: >-
     BAR|BRA|BRXU?|JMP|JMXU?|CALL|RET|BSSY|BSYNC|BREAK|WARPSYNC|NANOSLEEP|DEPBAR|MEMBAR|R2B|UTMA\w+|UBLK\w+|UTC\w+
 
-# How the call that gives an opcode class is spelled, to find the user's line of inlined code.
+# How the call that gives an opcode class is spelled, for inlined code whose callers are not recorded.
 calls:
   atomic: 'atomic|\bsync\('  # a grid's barrier counts arrivals
   half_arithmetic: '^(?!\s*(for|while)\b).*(__h[a-z]+2?\(|=.*[-+*])'
-  shuffle: 'shfl|reduce|\.(sum|max|min|cumsum)\('
+  shuffle: 'shfl|reduce|\.(sum|max|min|cumsum|softmax)\('
   tensor: 'mma(?!\w*::)|\.dot\('
   shared_load: 'load_matrix_sync'
   global_load: 'load_matrix_sync|__ld\w+\('

@@ -90,7 +90,8 @@ def _template(compile, environment, source, *about):
 
 def _code_digest(code):
     """In a form that, unlike a pickle, does not depend on which objects are shared."""
-    return _digest(marshal.dumps(code and (vars(code) | {"lines": [*map(vars, code.lines)]}), 2))
+    lines = code and [vars(at) | {"callers": [*map(vars, at.callers)]} for at in code.lines]
+    return _digest(marshal.dumps(code and (vars(code) | {"lines": lines}), 2))
 
 
 @lru_cache(8)

@@ -363,20 +363,6 @@ def test_a_plan_never_passes_the_headroom(name):
             assert_sound(kernel)
 
 
-def test_the_regions_of_a_tiled_product():
-    kernel, loop, *_ = regions = analysed(*recorded("gemm_naive", 1)).regions
-    assert (kernel.kind, kernel.share, kernel.parent) == ("function", 1, None)
-    assert (loop.kind, loop.parent, loop.first_line, loop.last_line) == ("loop", 0, 11, 16)
-    assert (loop.trips, loop.share > 0.95) == (1536 / 32, True)
-    assert all(each.share <= regions[each.parent].share for each in regions[1:])
-
-
-def test_an_inlined_function_is_a_region():
-    regions = analysed(*recorded("row_sum", 1)).regions
-    (inlined,) = [each for each in regions[1:] if each.kind == "function"]
-    assert (inlined.name, inlined.file.endswith("zoo.cuh")) == ("warp_sum", True)
-
-
 def test_a_redesign_needs_a_larger_gain():
     kernel = analysed(*recorded("euler_fluxes", 3))
     (redesign,) = (each for each in kernel.minor_findings if each.redesign)

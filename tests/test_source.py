@@ -148,28 +148,25 @@ def test_loops_are_in_every_format():
     assert ncu_topdown.regions_frame(found).trips[1] == loop.trips
 
 
-def test_a_function_counts_in_its_only_caller():
-    def function(name, share, *callers):
-        return Region(kind="function", name=name, share=share, parent=1, callers=callers)
-
+def test_regions_nest_as_rows():
     regions = (
         Region(kind="function", name="kernel", share=1),
         Region(kind="loop", share=0.9, parent=0),
-        function("softmax", 0.3, "kernel"),
-        function("exp", 0.1, "softmax"),
-        function("load", 0.2, "scores"),
-        function("mma", 0.15, "scores", "values"),
-        function("even", 0.02, "odd"),
-        function("odd", 0.01, "even"),
+        Region(kind="function", name="softmax", share=0.4, parent=1),
+        Region(kind="function", name="exp", share=0.02, parent=2),
+        Region(kind="function", name="mma", share=0.45, parent=1, callers=("scores", "values")),
     )
-    rows = outline.rows(replace(result("transpose").kernels[0], regions=regions))
-    assert [(row.depth, row.title, round(row.share, 2)) for row in rows] == [
-        (0, "Loop", 0.9),
-        *[(1, "softmax", 0.4), (2, "its own lines", 0.3), (2, "exp", 0.1)],
-        *[(1, "scores", 0.2), (2, "load", 0.2)],
-        *[(1, "mma", 0.15), (1, "even", 0.02), (1, "odd", 0.01), (1, "other lines", 0.12)],
-        (0, "outside loops", 0.1),
+    kernel = replace(result("transpose").kernels[0], regions=regions)
+    assert [(r.depth, r.title, round(r.share, 2), r.note) for r in outline.rows(kernel)] == [
+        (0, "Loop", 0.9, ""),
+        (1, "mma", 0.45, "called by scores, values"),
+        *[(1, "softmax", 0.4, ""), (2, "exp", 0.02, ""), (2, "other lines", 0.38, "")],
+        (1, "other lines", 0.05, ""),
+        (0, "outside loops", 0.1, ""),
     ]
+    titles = [row.title for row in outline.rows(kernel, 0.2)]
+    assert titles == ["Loop", "mma", "softmax"]
+    assert outline.text(kernel, 0.2, 9).endswith("and 1 more")
 
 
 def test_called_functions_stay_unfolded():

@@ -300,7 +300,7 @@ def test_a_ptx_wrapper_is_placed_at_its_callers():
         ("attn.cu", 42),
         ("attn.cu", 65),
     }
-    assert found.best.locations[0].inlined_from.endswith("ptx.cuh:18")
+    assert found.best.locations[0].inlined_from.endswith("ptx.cuh:15")
 
 
 @needs_cases

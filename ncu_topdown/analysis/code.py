@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from ncu_topdown.launch import Code
+from ncu_topdown.launch import CallSite, Code
 from ncu_topdown.model.quantities import WARP_SIZE
 from ncu_topdown.rulebook import schema
 from ncu_topdown.rulebook.book import Rulebook
@@ -128,14 +128,24 @@ class Program:
         return _ADDRESS.sub(relative, self.lines[index].text)
 
     def source_line(self, index: int) -> str:
-        """Empty without the source."""
-        at = self.lines[index]
-        return "".join(self.texts.get(at.file or "", [])[(at.line or 1) - 1 :][:1])
+        """The user's innermost line that leads to it. Empty without the source."""
+        at = next((each for each in self.chains[index] if not each.library), None)
+        return "".join(self.texts.get(at.file, [])[at.line - 1 : at.line]) if at else ""
 
     def functions_in(self, file: str) -> list[definitions.Definition]:
         if file not in self._functions:
             self._functions[file] = definitions.functions(file, self.sources[file])
         return self._functions[file]
+
+    def function_at(self, at: CallSite) -> definitions.Definition | None:
+        """None without the source, too."""
+        functions = self.functions_in(at.file) if at.file in self.sources else ()
+        return next((f for f in functions if f.first_line <= at.line <= f.last_line), None)
+
+    @cached_property
+    def chains(self) -> list[tuple[CallSite, ...]]:
+        """Each instruction's line and its callers, which tell apart the uses of one function."""
+        return [line.chain for line in self.lines]
 
     @cached_property
     def texts(self) -> dict[str, list[str]]:
@@ -145,7 +155,7 @@ class Program:
     @cached_property
     def own_files(self) -> frozenset[str]:
         """Those that have instructions, and are no library's."""
-        return frozenset(line.file for line in self.lines if line.file and not line.library)
+        return frozenset(at.file for chain in set(self.chains) for at in chain if not at.library)
 
     def is_compilers(self, subroutine: range) -> bool:
         """The compiler's own, as for 64-bit division, carry only the kernel's last line."""
@@ -228,7 +238,7 @@ class Program:
         return sequences.find(
             self.flow,
             [line.text for line in self.lines],
-            [(line.file, line.line) for line in self.lines],
+            self.chains,
             self.executed or [0.0] * len(self.code),
             {n: sequences.Expansion(**asdict(e)) for n, e in self.book.rules.sequences.items()},
         )

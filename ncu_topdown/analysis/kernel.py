@@ -91,7 +91,7 @@ def analyse_launch(launch: Launch, code: Code | None, book: Rulebook, code_skipp
     if program:
         functions = Functions(program, locator.places)
         source = listing.build(source, program, locator.places, functions, facts)
-        parts = regions.build(without_folders(launch.name), program, locator.places, functions)
+        parts = regions.build(without_folders(launch.name), program, functions)
     return Kernel(
         name=launch.name,
         demangled_name=launch.demangled_name,

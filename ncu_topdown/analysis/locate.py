@@ -3,16 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from ncu_topdown.analysis.code import Program
 from ncu_topdown.analysis.facts.measured import Facts
-from ncu_topdown.analysis.places import INLINE_PTX, MAX_TEXT, Place, Placer
+from ncu_topdown.analysis.places import Place, Placer
+from ncu_topdown.analysis.spellings import MAX_TEXT
+from ncu_topdown.launch import CallSite
 from ncu_topdown.result import Location, SassLine, SourceLine
 from ncu_topdown.text.names import shorten
 from ncu_topdown.text.paths import without_homes
 
 MAX_LOCATIONS = 3
 LEAST_SHARE = 0.05
+LEAST_CALL_SHARE = 0.2  # of a line's weight, for one of its callers to be named
 HOT_LINE_SHARE = 0.01
 MAX_HOT_LINES = 12
 CONTEXT_LINES = 2
@@ -87,7 +91,8 @@ class _Lines:
             line = self.program.lines[index]
             waiter = self.program.blame(stall).waiter.get(index, index) if stall else index
             waited = self.places[waiter]
-            inlined = (line.library and line.file != place[0]) or self._is_wrapped(index)
+            is_known = CallSite(place[0] or "", place[1] or 0) in line.callers
+            inlined = is_known or (line.library and line.file != place[0])
             locations.append(
                 Location(
                     file=place[0],
@@ -101,9 +106,26 @@ class _Lines:
                     inlined_from=f"{line.file}:{line.line}" if inlined else None,
                     waited_at=waited[1] if waited != place and waited[0] == place[0] else None,
                     url=self._url(place),
+                    called_from=self._called_from(groups[place]),
                 )
             )
         return tuple(locations)
+
+    def _called_from(self, weights: Mapping[int, float]) -> tuple[str, ...]:
+        """The inlined calls that carry a line's weight."""
+        by_call: dict[CallSite, float] = defaultdict(float)
+        for index, weight in weights.items():
+            if call := self._call_of(index):
+                by_call[call] += weight
+        least = LEAST_CALL_SHARE * sum(weights.values())
+        ranked = sorted(by_call, key=lambda call: -by_call[call])[:MAX_LOCATIONS]
+        return tuple(f"{call.file}:{call.line}" for call in ranked if by_call[call] >= least)
+
+    def _call_of(self, index: int) -> CallSite | None:
+        """The user's line that calls the function in which an instruction is placed."""
+        own = [at for at in self.program.chains[index] if not at.library]
+        calls = (call for at, call in pairwise(own) if (at.file, at.line) == self.places[index][:2])
+        return next(calls, None)
 
     def listing(self, also: Iterable[Location]) -> tuple[SourceLine, ...]:
         """The hottest lines and those that findings name, in order, with a little context."""
@@ -153,11 +175,6 @@ class _Lines:
         for index in sorted(weights):
             groups[self.places[index]][index] = weights[index]
         return groups
-
-    def _is_wrapped(self, index: int) -> bool:
-        line = self.program.lines[index]
-        moved = (line.file, line.line) != self.places[index][:2]
-        return moved and bool(INLINE_PTX.search(self._text((line.file, line.line, None))))
 
     def _text(self, place: Place) -> str:
         lines, number = self._texts.get(place[0] or "", []), place[1] or 0

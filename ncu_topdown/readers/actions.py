@@ -8,13 +8,12 @@ from typing import Any
 
 import ncu_report
 
-from ncu_topdown.launch import Code, CodeLine, Launch, Wanted, Workload
+from ncu_topdown.launch import INSTRUCTION_BYTES, Code, CodeLine, Launch, Wanted, Workload
 from ncu_topdown.readers.trimming import BREAKDOWN, BY_OPCODE
 from ncu_topdown.text.names import as_text
 
 OPCODE_COUNTS = (f"{BY_OPCODE}_with_modifier_all", BY_OPCODE)
 GPU_NAME = "device__attribute_display_name"
-INSTRUCTION_BYTES = 16  # from Volta on
 MAX_INSTRUCTIONS = 1_000_000
 
 
@@ -40,9 +39,14 @@ def read_code(report: Path, wanted: Wanted, index: int) -> Code | None:
     lines = tuple(_code_lines(action, set().union(*counters.values())))
     if not lines:
         return None
-    files = {line.file for line in lines}
-    sources = {name: text for name, text in action.source_files().items() if text and name in files}
-    texts = {as_text(name): as_text(text) for name, text in sources.items()}
+    imported = {as_text(name): text for name, text in action.source_files().items()}
+    if any(line.line for line in lines):
+        from ncu_topdown.readers.inlining import with_callers  # slow to import
+
+        symbol = as_text(action.name(action.NameBase_MANGLED) or "")
+        lines = with_callers(lines, report, symbol, imported)
+    files = {at.file for line in lines for at in line.chain}
+    texts = {name: as_text(text) for name, text in imported.items() if text and name in files}
     return Code(lines, counters, texts, timelines=dict(_timelines(action, wanted)))
 
 

@@ -4,13 +4,11 @@ It covers the function's own instructions, so other kernels, paths and line numb
 """
 
 import hashlib
-import io
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from elftools.elf.elffile import ELFFile
-
 from ncu_topdown.readers import container
+from ncu_topdown.readers.binaries import Binary, code_section
 
 DIGEST_BYTES = 8
 
@@ -31,24 +29,13 @@ def code_digests(
     return digests
 
 
-def _of_functions(binary: bytes, symbols: Iterable[str]) -> dict[str, str]:
+def _of_functions(data: bytes, symbols: Iterable[str]) -> dict[str, str]:
     try:
-        elf = ELFFile(io.BytesIO(binary))
-        numbers = _section_numbers(elf, binary)
-        found = {symbol: numbers.get(f".text.{symbol}".encode()) for symbol in symbols}
-        sections = {symbol: elf.get_section(n) for symbol, n in found.items() if n is not None}
+        binary = Binary(data)
         return {
             symbol: hashlib.blake2b(code, digest_size=DIGEST_BYTES).hexdigest()
-            for symbol, section in sections.items()
-            if (code := binary[section["sh_offset"] : section["sh_offset"] + section["sh_size"]])
+            for symbol in symbols
+            if (code := binary.contents(code_section(symbol)))
         }
     except Exception:  # pyelftools has no one error for a damaged file
         return {}
-
-
-def _section_numbers(elf: ELFFile, binary: bytes) -> dict[bytes, int]:
-    """By name. A library's module has thousands, and pyelftools would parse every header whole."""
-    names, step = elf.get_section(elf.get_shstrndx()).data(), elf["e_shentsize"]
-    table = binary[elf["e_shoff"] :][: elf.num_sections() * step]
-    starts = (int.from_bytes(table[at : at + 4], "little") for at in range(0, len(table), step))
-    return {names[at : names.index(0, at)]: number for number, at in enumerate(starts)}

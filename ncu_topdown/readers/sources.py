@@ -4,10 +4,11 @@ import os.path
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from ncu_topdown.launch import Code, CodeLine, Frame
+from ncu_topdown.launch import CallSite, Code, CodeLine, Frame
 from ncu_topdown.result import Location, Notice
 from ncu_topdown.text import definitions
 from ncu_topdown.text.decoding import decode
@@ -26,7 +27,9 @@ def localise(
     link: str | None,
     keep_text: bool,
 ) -> list[Code | None]:
-    files = {line.file for code in codes if code for line in code.lines if line.file}
+    lines = [line for code in codes if code for line in code.lines]
+    files = {line.file for line in lines if line.file}
+    files |= {at.file for line in lines for at in line.callers}
     # Links need paths within the repository, which is the current folder unless one is given.
     search = root or (Path.cwd() if link else None)
     found = {file: inside for file in files if search and (inside := _find(file, search))}
@@ -43,16 +46,21 @@ def localise(
         if link
     }
 
+    @cache
+    def callers(chain: tuple[CallSite, ...]) -> tuple[CallSite, ...]:
+        return tuple(CallSite(short[at.file], at.line, at.file in library) for at in chain)
+
+    def shortened(line: CodeLine) -> CodeLine:
+        if not line.file:
+            return line
+        file, is_library = short[line.file], line.file in library
+        return replace(line, file=file, library=is_library, callers=callers(line.callers))
+
     def convert(code: Code) -> Code:
         sources = texts | dict(code.sources) if keep_text else {}
         return replace(
             code,
-            lines=tuple(
-                replace(line, file=short[line.file], library=line.file in library)
-                if line.file
-                else line
-                for line in code.lines
-            ),
+            lines=tuple(map(shortened, code.lines)),
             sources={short[file]: text for file, text in sources.items() if file in short},
             links=links,
         )
@@ -83,7 +91,7 @@ def locate_frames(
 
 def missing_text(code: Code, root: Path | None) -> Notice | None:
     """Why some of the user's files in localised code have no text, if so."""
-    own = {line.file for line in code.lines if line.file and line.line and not line.library}
+    own = {at.file for line in code.lines for at in line.chain if not at.library}
     if not (files := sorted(file for file in own if not code.sources.get(file))):
         return None
     which = ", ".join(files[:3]) + (f" and {len(files) - 3:,} more" if files[3:] else "")

@@ -149,6 +149,7 @@ def place_note(location: Location) -> str:
     notes = [
         location.role,
         f"waited for at line {location.waited_at}" if location.waited_at else "",
+        f"called from {formats.listed(location.called_from)}" if location.called_from else "",
         f"through {location.inlined_from}" if location.inlined_from else "",
         "library code" if location.library else "",
     ]

@@ -16,7 +16,7 @@ def necessary(flow: Flow) -> dict[int, float]:
     """The share of each instruction that is needed. That is all floating-point arithmetic, and
     integer arithmetic that works on loaded data or makes what is stored."""
     code = flow.code
-    sources = {i: flow.producers(i, _operands(code[i])) for i in flow.running}
+    sources = {i: flow.producers(i, data_registers(code[i])) for i in flow.running}
 
     def computes(index: int) -> bool:
         return "memory" not in code[index].classes
@@ -40,11 +40,11 @@ def necessary(flow: Flow) -> dict[int, float]:
 def stores_double(flow: Flow, index: int) -> bool:
     """Whether what a store or an atomic writes is a double."""
     inst = flow.code[index]
-    made = flow.slice(index, _operands(inst), lambda each: "move" in each.classes)
+    made = flow.slice(index, data_registers(inst), lambda each: "move" in each.classes)
     return "F64" in inst.modifiers or any("fp64" in flow.code[p].classes for p in made)
 
 
-def _operands(inst: Decoded) -> list[str]:
+def data_registers(inst: Decoded) -> list[str]:
     """The registers that it computes on, without its address and its guard."""
     return [r for r in inst.reads if r not in inst.address and r != inst.guard]
 

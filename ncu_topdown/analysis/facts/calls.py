@@ -4,7 +4,7 @@ import re
 
 from ncu_topdown.analysis.code import Program
 from ncu_topdown.analysis.facts.instructions import INSTRUCTION, Column
-from ncu_topdown.analysis.places import MAX_TEXT
+from ncu_topdown.analysis.spellings import MAX_TEXT
 from ncu_topdown.sass import calling, indices, patterns, phases, pointers, waits
 
 _CHECK = re.compile(r"(?i)assert|printf|check")
@@ -72,12 +72,7 @@ def check(program: Program) -> Column:
 
 
 def _spells(program: Program, pattern: re.Pattern[str]) -> Column:
-    def spells(index: int) -> bool:
-        line = program.lines[index]
-        lines = program.texts.get(line.file or "", [])[(line.line or 1) - 1 :][:1]
-        return any(pattern.search(text[:MAX_TEXT]) for text in lines)
-
-    return spells
+    return lambda i: bool(pattern.search(program.source_line(i)[:MAX_TEXT]))
 
 
 @INSTRUCTION.flag

@@ -183,8 +183,8 @@ def repeated(program: Program) -> Column | None:
     if not (sectors := program.counters.get("ideal_sectors")):
         return None
     amounts = {i: sectors[i] for i in program.members(["global_load", "global_store"])}
-    lines = [(line.file, line.line) for line in program.lines]
-    return pointers.later_passes(program.flow, lines, program.loop_of, amounts).__contains__
+    later = pointers.later_passes(program.flow, program.chains, program.loop_of, amounts)
+    return later.__contains__
 
 
 @INSTRUCTION.flag
