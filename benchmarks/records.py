@@ -1,4 +1,4 @@
-"""Each rule's record: how often its range held the gain, where its fix was the one made."""
+"""Each rule's record: how often its range held the gain, where its local fix was the one made."""
 
 from collections import defaultdict
 
@@ -14,7 +14,7 @@ def records(cases, rungs):
     made += [(r.kernel.best, step.causes, step.gain) for r in rungs for step in r.changes]
     found = defaultdict(list)
     for best, causes, gain in made:
-        if best and best.speedup and best.cause in causes:
+        if best and best.speedup and best.cause in causes and not best.redesign:
             found[best.rule].append(best.speedup.low <= gain <= best.speedup.high)
     return found
 

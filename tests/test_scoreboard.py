@@ -56,6 +56,9 @@ def test_high_confidence_is_earned():
     claims = [name for name, rule in book().rules.advice.items() if rule.confidence == "high"]
     assert claims
     assert [name for name in claims if not records.earns_high(found[name])] == []
+    redesigns = [each for rung in rungs() for each in rung.kernel.findings if each.redesign]
+    assert {each.rule for each in redesigns} & set(claims)
+    assert "high" not in {each.confidence for each in redesigns}
 
 
 def test_the_targets_hold():

@@ -33,8 +33,8 @@ class Functions:
         self._follow_calls(defined)
 
     def on(self, stack: Stack) -> list[Function]:
-        """Below the kernel, the outermost first. Where no calls are recorded, as in Triton, the
-        source tells the way to a function that has only one caller."""
+        """Below the kernel, the outermost first. Where no calls are recorded, the source
+        tells the way to a function that has only one caller."""
         path = [function for function, _ in groupby(filter(None, map(self.at_line.get, stack)))]
         while path and path[0] != self.kernel:
             callers = self._callers[path[0][1].name]

@@ -138,8 +138,8 @@ class Writer:
         problem = text(words.problem or rule.problem)
         predicted = fix.before is not self.advisor.start
         confidence = _LOWER[rule.confidence] if self.doubtful or predicted else rule.confidence
-        if confidence == "high" and not self.advisor.baseline.facts.program:
-            confidence = "medium"  # its record was earned with the code
+        if confidence == "high" and (fix.redesign or not self.advisor.baseline.facts.program):
+            confidence = "medium"  # its record was earned by local fixes, with the code
         return Finding(
             cause=rule.cause,
             rule=fix.name,
