@@ -21,6 +21,10 @@ class Change:
 
     causes: frozenset
     gain: float
+    lines: frozenset = frozenset()  # at fault, each with its file
+
+    def is_at(self, locations):
+        return any((at.file, at.line) in self.lines for at in locations)
 
 
 @dataclass(frozen=True)
@@ -46,11 +50,15 @@ def load(folder, totals=False):
         truth = json.loads(file.read_text())
         times = truth["times_ns"]
         changes = [
-            [Change(frozenset(rung["causes"]), before / after)]
+            [Change(frozenset(rung["causes"]), before / after, _lines(truth, rung))]
             for rung, before, after in zip(truth["rungs"][1:], times, times[1:], strict=False)
         ]
         rungs += _rungs(file.stem, kernels, times, [*changes, []])
     return rungs
+
+
+def _lines(truth, rung):
+    return frozenset((truth["source"], line) for line in rung["fault_lines"])
 
 
 def load_published(folder, totals=False):
@@ -105,6 +113,12 @@ def scores(rungs):
         "first": [bool(k.best) and k.best.cause in change.causes for k, change in gained],
         "planned": [any(step.cause in change.causes for step in k.plan) for k, change in gained],
         "in_range": [f.speedup.low <= c.gain <= f.speedup.high for f, c in named if f.speedup],
+        "line": [c.is_at(f.locations[:1]) for f, c in named if c.lines and f.locations],
+        "gap": [
+            change.is_at(k.gap.locations)
+            for k, change in gained
+            if change.lines and k.gap and change.causes.isdisjoint(s.cause for s in k.plan)
+        ],
         "later": [step.cause in r.later_causes for r in rungs for step in r.kernel.plan[1:]],
         "overpromised": [
             r.kernel.plan[-1].speedup.estimate > DONE * r.best_gain for r in rungs if r.kernel.plan
@@ -125,6 +139,8 @@ TITLES = {
     "first": "The first finding is the author's next fix",
     "planned": "The author's next fix is in the plan",
     "in_range": "Where it is first, its gain is within the range",
+    "line": "Where it is first, its first line is one at fault",
+    "gap": "Where the plan lacks the fix, the gap names a line at fault",
     "later": "Later steps of the plan that the author took too",
     "overpromised": f"Plans that promise over {DONE}x more than the best version gained",
     "false": f"Steps that gained nothing, and were promised {PROMISE}x",

@@ -48,7 +48,13 @@ sites:
   scattered_loads: {of: [global_load], where: inst.indirect or inst.hashed, weight: inst.sectors}
   gathered_sectors: {of: [global_load], where: inst.indirect, weight: "max(0, inst.sectors - inst.ideal_sectors)"}
   scattered_sectors: {of: [global_store], where: inst.indirect, weight: "max(0, inst.sectors - inst.ideal_sectors)"}
-  global_traffic: {weight: "first(inst.sectors, 0)", role: moves the data}
+  # A bulk copy has no sectors of its own, so it takes what L2 serves beyond those of the loads.
+  global_traffic:
+    weight: >-
+      first(inst.executed / site.bulk_loads * (l2_read_sectors - site.loaded_sectors), 0) if inst.bulk_load
+      else first(inst.sectors, 0)
+    role: moves the data
+  loaded_sectors: {of: [global_load], weight: inst.sectors}
   l1_traffic: {weight: "first(inst.wavefronts, 0) + first(inst.sectors, 0) / word_bytes", role: keeps L1 busy}
   device_loads: {of: [device_load]}
   global_loads: {of: [global_load], role: loads the data}
@@ -144,6 +150,11 @@ sites:
   fences: {of: [fence], weight: blame.membar + trace / warps, role: is the fence}
 
   # Instructions.
+  logic_work: {of: [logic], role: keeps that pipe busy}
+  fma_work: {of: [fp32, integer], where: not of.logic, role: keeps that pipe busy}
+  heavy_fma_work: {of: [fp16, integer], where: not of.logic, role: keeps that pipe busy}
+  fp16_work: {of: [fp16], role: keeps that pipe busy}
+  tensor_work: {of: [tensor], role: keeps that pipe busy}
   idle_lanes:
     where: inst.executed > 0 and not (inst.retry or inst.polls or inst.awaits_stage or inst.seeds)
     weight: >-

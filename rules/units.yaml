@@ -42,10 +42,10 @@ units:
     final: true
   l1_requests: {title: the path from L1 to L2, kind: memory, busy: l1_requests, attainable: 0.85, groups: [l2], per_sm: true, locate: global_traffic}
   l1_fills: {title: the path from L2 to L1, kind: memory, busy: l1_fills, attainable: 0.85, groups: [l2], per_sm: true, locate: global_traffic}
-  tensor: {title: tensor-core throughput, kind: compute, busy: "max(product_busy, first(pipe_tc, 0))", attainable: 0.92, groups: [sm], per_sm: true, final: true}
+  tensor: {title: tensor-core throughput, kind: compute, busy: "max(product_busy, first(pipe_tc, 0))", attainable: 0.92, groups: [sm], per_sm: true, final: true, locate: tensor_work}
   fp64: {title: FP64 throughput, kind: compute, busy: pipe_fp64, attainable: 0.9, groups: [sm, math], per_sm: true, final: true, locate: doubles}
-  fma: {title: FMA throughput, kind: compute, busy: pipe_fma, attainable: 0.92, groups: [sm, math, core], per_sm: true, final: true}
-  fp16: {title: FP16 throughput, kind: compute, busy: pipe_fp16, attainable: 0.92, groups: [sm, math, core], per_sm: true, final: true}
+  fma: {title: FMA throughput, kind: compute, busy: pipe_fma, attainable: 0.92, groups: [sm, math, core], per_sm: true, final: true, locate: fma_work}
+  fp16: {title: FP16 throughput, kind: compute, busy: pipe_fp16, attainable: 0.92, groups: [sm, math, core], per_sm: true, final: true, locate: fp16_work}
   issue:
     title: instruction issue
     kind: compute
@@ -55,10 +55,11 @@ units:
     groups: [sm, core]
     per_sm: true
     final: true
-  alu: {title: integer and logic throughput, kind: compute, busy: pipe_alu, attainable: 0.94, groups: [sm, math, core], per_sm: true, final: true}
+  alu: {title: integer and logic throughput, kind: compute, busy: pipe_alu, attainable: 0.94, groups: [sm, math, core], per_sm: true, final: true, locate: logic_work}
   fma_heavy:
     title: integer-multiply and FP16 throughput
     kind: compute
+    locate: heavy_fma_work
     busy: pipe_fma_heavy
     attainable: 0.92
     groups: [sm, math, core]

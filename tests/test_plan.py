@@ -273,7 +273,24 @@ def test_where_no_rule_fits_the_gap_is_named_and_located():
     assert kernel.gap.factor == kernel.headroom.estimate > 1.5
     assert kernel.gap.limiter == "alu"
     assert "logic throughput. We have no advice" in kernel.gap.summary
-    assert kernel.gap.locations[0].line
+    assert kernel.gap.locations[0].role == "keeps that pipe busy"
+
+
+@pytest.mark.parametrize(
+    ("name", "position", "spelling"),
+    [
+        ("hash_mix", 2, "% PRIME"),  # a small step on that line leaves it the hottest
+        ("expert_products", 4, "tma_load("),  # a bulk copy has no sectors of its own
+    ],
+)
+def test_the_gap_is_where_the_limiter_works(name, position, spelling):
+    assert spelling in analysed(*recorded(name, position)).gap.locations[0].text
+
+
+def test_the_gap_leaves_a_line_that_the_plan_cools():
+    kernel = analysed(*recorded("tridiagonal_lines", 0))
+    first, *_, last = kernel.gap.locations
+    assert (last.line, last.share > first.share) == (kernel.best.locations[0].line, True)
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,37 @@
 """Where the advice ends: what fills the headroom that is left, and what a thin report hints at."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.findings import Advice
 from ncu_topdown.analysis.fixes import Advisor, State
 from ncu_topdown.analysis.locate import Locator
+from ncu_topdown.analysis.plan import Plan
 from ncu_topdown.model.calibration import UNSPLIT
 from ncu_topdown.model.constants import Scenario
 from ncu_topdown.model.timing import Timing
 from ncu_topdown.model.workload import Workload
-from ncu_topdown.result import Gap, Headroom, Suspect
+from ncu_topdown.result import Gap, Headroom, Location, Suspect
 from ncu_topdown.rulebook.expressions import expression, scope, text
 from ncu_topdown.text import formats
 
 MAX_SUSPECTS = 3
 LEAST_HEAT = 0.05  # of the samples, on the lines that are named for a gap
-LEAST_SHARE = 0.1  # of a site, for a line to stand in for one that the plan mends
+LEAST_SHARE = 0.1  # of what the plan leaves of a site, for a line to be named
 IDLE = "idle"
+
+_Key = tuple[str | None, int | None]
 
 
 def unexplained(
-    advisor: Advisor, end: State, headroom: Headroom, advice: Advice, locator: Locator
+    advisor: Advisor, plan: Plan, headroom: Headroom, advice: Advice, locator: Locator
 ) -> Gap | None:
     reached = advice.steps[-1].speedup.estimate if advice.steps else 1.0
     factor = headroom.estimate / reached
     if factor < (advisor.baseline.facts.input(Input.LEAST_GAP) or 1.0):
         return None
-    limiter, what, site = _filler(advisor, end, factor, headroom.bound)
+    limiter, what, site = _filler(advisor, plan.end, factor, headroom.bound)
     size = formats.factor(factor)
     lead = (
         f"The plan leaves {size} unexplained: the time then" if advice.steps else "The extra time"
@@ -43,27 +47,44 @@ def unexplained(
         end_of_advice = "Profile again after these steps: other settings may then gain more."
     elif not _has_code(advisor):
         end_of_advice = "Without the kernel's code, we have no advice for that."
-    # The profile is from before the plan, whose own lines will have cooled.
-    mended = {
-        (at.file, at.line or at.offset)
-        for step in advice.steps
-        for at in step.finding.locations[:1]
-    }
     # A fix may move work to a unit that only cold lines use now.
     places = locator.of_sites(filter(None, [site]))
-    if locator.heat_of(places) < LEAST_HEAT:
+    has_grown = _time_of(limiter, advisor, plan.end) > _time_of(limiter, advisor, advisor.start)
+    if not places or (has_grown and locator.heat_of(places) < LEAST_HEAT):
         places = locator.hottest()
-    left = tuple(
-        at
-        for at in places
-        if (at.file, at.line or at.offset) not in mended and (at.share or 0) >= LEAST_SHARE
-    )
     return Gap(
         factor=round(factor, 2),
         limiter=limiter,
         summary=f"{lead} goes mostly to {what}. {end_of_advice}",
-        locations=left or places,
+        locations=_still_hot(places, _cooling(advisor, plan, advice, limiter)) or places,
     )
+
+
+def _cooling(advisor: Advisor, plan: Plan, advice: Advice, limiter: str) -> dict[_Key, float]:
+    """The profile is from before the plan. What each step takes off the limiter, as a share of its
+    time now, comes from that step's lines."""
+    cooled: dict[_Key, float] = defaultdict(float)
+    for fix, step in zip(plan.steps, advice.steps, strict=True):
+        states = (advisor.start, fix.before, fix.after or fix.before)
+        now, before, after = (_time_of(limiter, advisor, each) for each in states)
+        for at in step.finding.locations:
+            cooled[_key(at)] += max(before - after, 0) / now * (at.share or 0)
+    return cooled
+
+
+def _time_of(limiter: str, advisor: Advisor, state: State) -> float:
+    timing = advisor.time(state)
+    return timing.loads.get(limiter) or timing.waits.get(limiter) or max(timing.duration, 1)
+
+
+def _still_hot(places: Sequence[Location], cooled: Mapping[_Key, float]) -> tuple[Location, ...]:
+    left = {at: (at.share or 0) - cooled.get(_key(at), 0) for at in places}
+    least = LEAST_SHARE * max(0, 1 - sum(cooled.values()))
+    return tuple(at for at in sorted(left, key=lambda at: -left[at]) if left[at] > least)
+
+
+def _key(at: Location) -> _Key:
+    return at.file, at.line or at.offset
 
 
 def _filler(

@@ -83,7 +83,7 @@ def analyse_launch(launch: Launch, code: Code | None, book: Rulebook, code_skipp
     conclusion = verdict.choose(found.outcome)[1]
     left = None
     if room and conclusion.kind not in ("at_limit", "unknown"):
-        left = gap.unexplained(found.advisor, found.plan.end, room, advice, locator)
+        left = gap.unexplained(found.advisor, found.plan, room, advice, locator)
     places = [place for finding in advice.walk() for place in finding.locations]
     program, units = facts.program, found.advisor.baseline.units.values()
     source = locator.hot_source([*places, *(left.locations if left else ())])
