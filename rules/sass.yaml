@@ -219,9 +219,18 @@ sequences:
     marker: 'ISETP\.GT\.U32.*0x1ffffff,'
     fast_length: 2
     fast_special: 0.7
+  compared_root: &compared
+    title: sqrtf
+    marker: &root 'ISETP.*0x727fffff'
+    compared: true
+    length: 10
+    fast_length: 0
+    fix: >-
+      The square root is only compared, so compare squares, as in d2 < r * r. Take the root afterwards,
+      of the few values that are kept.
   square_root:
     title: sqrtf
-    marker: 'ISETP.*0x727fffff'
+    marker: *root
     length: 10
     fast_length: 2
     fast_special: 0.7
@@ -234,7 +243,12 @@ sequences:
     fast_length: 4
     fix: Where several divisions share a divisor, multiply by its reciprocal.
   double_reciprocal: {title: double-precision reciprocal, marker: '5\.87890948\d*e-39', length: 12}
-  double_square_root: {title: double-precision sqrt, marker: 'ISETP\.GE\.U32.* 0x7ca00000', length: 17}
+  compared_double_root:
+    <<: *compared
+    title: double-precision sqrt
+    marker: &double_root 'ISETP\.GE\.U32.* 0x7ca00000'
+    length: 17
+  double_square_root: {title: double-precision sqrt, marker: *double_root, length: 17}
   double_logarithm: {title: double-precision log, marker: 'ISETP.* 0x3ff6a09f', length: 70}
   double_exponential: {title: double-precision exp, marker: 'FSETP.*\|, 4\.19179296\d', length: 40}
   double_hyperbolic_tangent: {title: double-precision tanh, marker: 'ISETP.* 0x40330fc[12]', length: 60}

@@ -1,6 +1,7 @@
 """Long sequences get their right names, lines and fast lengths."""
 
 from dataclasses import replace
+from operator import attrgetter
 
 import pytest
 from compiled import listings, needs_disassembler
@@ -34,6 +35,9 @@ USES = [
     ("float", "logf(x - y * truncf(z))", "logarithm", ""),
     ("float", "x / y", "float_division", ""),
     ("float", "sqrtf(x)", "square_root", ""),
+    ("float", "sqrtf(x * x + y * y) < z ? 1 : 5", "compared_root", ""),
+    ("float", "sqrtf(x) < z ? sqrtf(x) : y", "square_root", ""),
+    ("float", "sqrtf(x) * y < z ? 1 : 5", "square_root", ""),
     ("float", "erff(x)", "", "erff"),
     ("float", "atanf(x)", "", "atanf"),
     ("float", "atan2f(x, y)", "", "atan2f"),
@@ -49,6 +53,8 @@ USES = [
     ("double", "pow(x, 2.0)", "double_power", ""),
     ("double", "1 / x", "", "double-precision reciprocal"),
     ("double", "sqrt(x)", "", "double-precision sqrt"),
+    ("double", "sqrt(x * x + y * y) < z ? 1 : 5", "compared_double_root", ""),
+    ("double", "sqrt(x) < z ? sqrt(x) : y", "", "double-precision sqrt"),
     ("double", "log(x)", "", "double-precision log"),
     ("double", "exp(x)", "", "double-precision exp"),
     ("double", "tanh(x)", "", "double-precision tanh"),
@@ -104,8 +110,9 @@ def program(listing):
 
 
 def entries(found):
-    names = {(e.marker, e.follows, e.skips): n for n, e in book().rules.sequences.items()}
-    return sorted(names[e.marker, e.follows, e.skips] for e in found.markers.values())
+    key = attrgetter("marker", "follows", "skips", "compared")
+    names = {key(entry): name for name, entry in book().rules.sequences.items()}
+    return sorted(names[key(entry)] for entry in found.markers.values())
 
 
 @needs_disassembler
@@ -142,6 +149,15 @@ def test_a_function_without_a_faster_form_is_named_and_promised_nothing():
         kernel.best.evidence
     )
     assert "slow_math" not in {f.cause for f in (*kernel.findings, *kernel.minor_findings)}
+
+
+def test_a_root_that_is_only_compared_goes():
+    before, after = (recorded("mandelbrot_double", n) for n in (1, 2))
+    times = [launch.metrics["gpu__time_duration.sum"] for launch, _ in (before, after)]
+    best = analysed(*before).best
+    assert (best.title, "compare squares" in best.fix) == ("Replace double-precision sqrt", True)
+    assert "sqrt(squared) > 2" in best.locations[0].text
+    assert 1 < times[0] / times[1] / best.speedup.estimate < 1.35
 
 
 def test_a_constant_divisor_still_costs_its_multiplies():

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.sass.flow import Flow, closure, inverted
 from ncu_topdown.sass.patterns import subroutines
+from ncu_topdown.sass.roots import Roots
 
 LENGTH_SLACK = 1.25  # lengths vary this much between GPUs and compilers
 MAX_NAMED = 3
@@ -34,6 +35,7 @@ class Expansion:
     skips: str | None
     holds: Sequence[str]
     spelled: str | None
+    compared: bool
     length: float
     fast_length: float | None
     fast_special: float
@@ -75,12 +77,13 @@ def find(
     }
     names: dict[int, str] = {}
     forks: dict[int, Fork] = {}
+    roots = Roots(flow, executed)
     for index, text in enumerate(texts):
         for name in named[text]:
             entry = table[name]
             if entry.skips and (fork := _fork(flow, texts, index, entry)):
                 forks[index] = fork
-            elif entry.skips:
+            elif entry.skips or (entry.compared and not roots.is_only_compared(index)):
                 continue
             if executed[index] and _fits(flow, texts, index, entry):
                 names[index] = name
