@@ -25,6 +25,7 @@ def install():
     for owner, name, recall in (
         (pool.Pool, "map", _answers),
         (pool.Pool, "warm_up", lambda *_: None),  # no worker may be needed
+        (pool, "start_spare", lambda *_: None),
         (kernel, "analyse_launch", _analysis),
         (kernel, "Program", _program),
         (jinja2.Environment, "compile", _template),

@@ -98,7 +98,7 @@ def test_session_settings_come_from_the_container():
 
 
 SABOTEUR = """
-import os, sys, time
+import os, time
 from ncu_topdown.readers import actions, worker
 real = actions.read_launches
 def read(report, wanted):
@@ -107,7 +107,7 @@ def read(report, wanted):
         {}
     return launches
 actions.read_launches = read
-worker.serve(sys.argv[1])
+worker.serve()
 """
 
 
@@ -141,10 +141,32 @@ def test_a_launch_whose_worker_died_is_read_again(monkeypatch, tmp_path):
     assert not tmp_path.exists()
 
 
+@pytest.mark.parametrize("fault", ["pass", "os._exit(9)", "1 / 0"])
+def test_a_lone_launch_warms_its_worker_up_and_loses_nothing_by_it(monkeypatch, tmp_path, fault):
+    mark, expected = tmp_path / "warm", result("transpose")
+    script = (
+        "import os\nfrom ncu_topdown.readers import actions, worker\n"
+        "real = actions.start_disassembler\n"
+        f"def start(report): real(report); os.mkdir({str(mark)!r}); {fault}\n"
+        "actions.start_disassembler = start\nworker.serve()"
+    )
+    monkeypatch.setattr(pool, "WORKER", [sys.executable, "-c", script])
+    assert ncu_topdown.analyse(report("transpose")) == expected
+    assert mark.exists()
+
+
+def test_a_spare_worker_serves_the_next_pool_and_ends_with_it(monkeypatch):
+    monkeypatch.setattr(pool, "_spare", [])
+    pool.start_spare()
+    (spare,) = pool._spare
+    assert ncu_topdown.analyse(report("transpose")).kernels[0].code_analysed
+    assert (pool._spare, spare.bytes_read > 0, spare.process.poll() is None) == ([], True, False)
+
+
 def test_workers_are_recycled_and_the_result_is_the_same(monkeypatch):
     started, real = [], pool._Worker
     monkeypatch.setattr(pool, "RECYCLE_AFTER_BYTES", 2 * pool.LAUNCH_BYTES)
-    monkeypatch.setattr(pool, "_Worker", lambda folder: started.append(real(folder)) or started[-1])
+    monkeypatch.setattr(pool, "_Worker", lambda: started.append(real()) or started[-1])
     assert ncu_topdown.analyse(report("pipeline"), jobs=3) == result("pipeline")
     assert len(started) > 3
     assert all(worker.process.poll() is not None for worker in started)

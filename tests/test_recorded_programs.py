@@ -44,7 +44,7 @@ def launches():
 class Read:
     """A session that has been read already: one worker for all the reports is much quicker."""
 
-    warnings = ()
+    warnings, is_warming_up = (), False
 
     def __init__(self, report):
         self.files, self._index = [report], REPORTS.index(report)

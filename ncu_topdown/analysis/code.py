@@ -38,7 +38,8 @@ def unknown_share(opcodes: Mapping[str, float], book: Rulebook) -> float | None:
 
 def _decode(text: str, book: Rulebook) -> Decoded:
     inst = decode(text, book.classes_of)
-    return replace(inst, classes=classes_of(inst.mnemonic, book))
+    classes = classes_of(inst.mnemonic, book)
+    return inst if classes == inst.classes else replace(inst, classes=classes)
 
 
 class Program:
@@ -72,6 +73,7 @@ class Program:
         sampled = (v for n, v in code.counters.items() if book.stall_reason("stall_samples", n))
         self.outside_samples = sum(sum(each.values()) for each in sampled) - self.total_samples
         self.columns: dict[str, Callable[[int], Any] | None] = {}  # the facts asked for so far
+        self._members: dict[frozenset[str], list[int]] = {}
         self._blame: dict[str, blame.Blame] = {}
         self._functions: dict[str, list[definitions.Definition]] = {}
         self._products: dict[int, list[Decoded] | None] = {}
@@ -97,12 +99,11 @@ class Program:
 
     def members(self, classes: Iterable[str]) -> list[int]:
         """The instructions that ran, of some opcode classes or, given none, of all."""
-        wanted = frozenset(classes)
-        return [
-            i
-            for i in self.flow.running
-            if not wanted or not wanted.isdisjoint(self.code[i].classes)
-        ]
+        wanted, running = frozenset(classes), self.flow.running
+        if wanted not in self._members:
+            chosen = (i for i in running if not wanted.isdisjoint(self.code[i].classes))
+            self._members[wanted] = list(chosen if wanted else running)
+        return self._members[wanted]
 
     def blame(self, reason: str) -> blame.Blame:
         if reason not in self._blame:

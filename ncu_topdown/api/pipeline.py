@@ -18,6 +18,7 @@ from ncu_topdown.program import application, grouping, operations, profiles, sel
 from ncu_topdown.readers.session import Session
 from ncu_topdown.readers.sources import localise, locate_frames, missing_text
 from ncu_topdown.result import Inputs, Kernel, Result
+from ncu_topdown.rulebook import references
 from ncu_topdown.rulebook.book import Rulebook
 from ncu_topdown.rulebook.programs import COMPILED
 from ncu_topdown.text import formats
@@ -35,6 +36,8 @@ class Recorded:
         names = (as_text(file.name) for file in files)
         self._inputs = Inputs.of(names, [*session.files, *options.rules])
         self._book = load_rules(options.rules)
+        if session.is_warming_up:
+            references.compile_all(self._book.rules)
         with _timed("Read the launches"):
             read = session.launches(self._book.wanted, options.decimal)
         self._launches = [each for each in read if each.file_index < len(files)]

@@ -92,7 +92,7 @@ def analyse(
 
         def progress(what: str, done: int, total: int) -> None:
             # From here on this process mostly waits for its workers.
-            if done == 1 and compiling.ident is None and files and templates is None:
+            if compiling.ident is None and files and templates is None:
                 compiling.start()
             if bar:
                 bar(what, done, total)

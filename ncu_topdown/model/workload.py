@@ -84,15 +84,12 @@ class Workload:
 
     def scale_work(self, factors: Mapping[Name, float], follow: bool = True) -> Self:
         """Factors are on a unit or on a group of units."""
-
-        def factor(name: str) -> float:
-            names = (name, *self.units[name].groups)
-            return math.prod(value for key, value in factors.items() if key in names)
-
-        units = {
-            name: replace(work, time=work.time * factor((follow and work.follows) or name))
-            for name, work in self.units.items()
-        }
+        units = dict(self.units)
+        for name, work in self.units.items():
+            leader = (follow and work.follows) or name
+            names = (leader, *self.units[leader].groups)
+            if found := [value for key, value in factors.items() if key in names]:
+                units[name] = replace(work, time=work.time * math.prod(found))
         return replace(self, units=units)
 
     def add_work(self, at_peak: Mapping[Name, float]) -> Self:

@@ -13,6 +13,7 @@ from ncu_topdown.readers.trimming import BREAKDOWN, BY_OPCODE
 from ncu_topdown.text.names import as_text
 
 OPCODE_COUNTS = (f"{BY_OPCODE}_with_modifier_all", BY_OPCODE)
+BY_INSTRUCTION = ("inst_executed", "smsp__pcsamp_sample_count")
 GPU_NAME = "device__attribute_display_name"
 MAX_INSTRUCTIONS = 1_000_000
 
@@ -26,6 +27,14 @@ def launch_metrics(wanted: Wanted) -> Callable[[str], bool]:
 
 def read_launches(report: Path, wanted: Wanted) -> list[Launch]:
     return [_launch(action, wanted) for action in _actions(report)]
+
+
+def start_disassembler(report: Path) -> None:
+    """It takes half a second to start, once in each process, at the first instruction asked for."""
+    for action in _actions(report):
+        metrics = filter(None, map(action.metric_by_name, BY_INSTRUCTION))
+        for metric in (each for each in metrics if each.has_correlation_ids()):
+            action.sass_by_pc(metric.correlation_ids().as_uint64(0))
 
 
 def read_code(report: Path, wanted: Wanted, index: int) -> Code | None:

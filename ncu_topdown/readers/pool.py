@@ -39,11 +39,11 @@ CRASHED = Failure("crashed")
 
 
 class _Worker:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self) -> None:
         package_parent = str(Path(__file__).parents[2])
         search = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), package_parent]))
         self.process = subprocess.Popen(
-            [*WORKER, str(folder)],
+            WORKER,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -51,14 +51,14 @@ class _Worker:
         )
         self.bytes_read = 0
 
-    def ask(self, request: Request) -> Any:
+    def ask(self, folder: Path, request: Request) -> Any:
         assert self.process.stdin and self.process.stdout
         size, is_trimmed = request[0].block.end - request[0].block.start, request[2] is None
         self.bytes_read += LAUNCH_BYTES + size // TRIMMED_FACTOR if is_trimmed else size
         watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
         watchdog.start()
         try:
-            pickle.dump(request, self.process.stdin)
+            pickle.dump((folder, *request), self.process.stdin)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
@@ -69,10 +69,25 @@ class _Worker:
         finally:
             watchdog.cancel()
 
+    def warm_up(self, folder: Path, part: Any) -> None:
+        """No reply comes. If the worker has died, the next request finds out."""
+        assert self.process.stdin
+        with contextlib.suppress(OSError):
+            pickle.dump((folder, part, None, 0), self.process.stdin)
+            self.process.stdin.flush()
+
     def stop(self) -> None:
         self.process.kill()
         with contextlib.suppress(OSError), self.process:  # closes its pipes and reaps it
             pass
+
+
+_spare: list[_Worker] = []
+
+
+def start_spare() -> None:
+    """For the next pool. If none takes it, it ends with this process."""
+    _spare.append(_Worker())
 
 
 class Pool:
@@ -84,9 +99,12 @@ class Pool:
         self._alive: set[_Worker] = set()
         self._closed = False
 
-    def warm_up(self) -> None:
-        """Start a worker now, so that it loads while the caller does."""
+    def warm_up(self, part: Any = None) -> None:
+        """Start a worker now, so that it loads while the caller does. Given a slice whose code is
+        sure to be read, it starts NVIDIA's disassembler too."""
         self._idle.append(self._take())
+        if part:
+            self._idle[-1].warm_up(self._folder, part)
 
     def map(self, requests: Sequence[Request], on_done: Callable[[], None]) -> list[Any]:
         """The replies in order, with a `Failure` where a worker hung, or two crashed."""
@@ -127,12 +145,12 @@ class Pool:
                 raise RuntimeError("the pool is closed")
             if self._idle and not fresh:
                 return self._idle.pop()
-            worker = _Worker(self._folder)
+            worker = _spare.pop() if _spare else _Worker()
             self._alive.add(worker)
             return worker
 
     def _ask(self, request: Request, worker: _Worker) -> Any:
-        reply = worker.ask(request)
+        reply = worker.ask(self._folder, request)
         if isinstance(reply, OSError):
             raise reply
         if isinstance(reply, ImportError):

@@ -4,7 +4,7 @@ import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -29,6 +29,7 @@ class Session:
     def __init__(self, files: Sequence[Path], jobs: int | None, progress: Progress | None) -> None:
         self.warnings: list[Notice] = []
         self.files = files
+        self.is_warming_up = False  # its first reply will take half a second
         self._kinds = [inputs.kind_of(file) for file in files]
         self._progress = progress
         self._slices: dict[tuple[int, int], Slice] = {}
@@ -42,6 +43,10 @@ class Session:
     def __enter__(self) -> Self:
         if set(self._kinds) != {"text"}:
             self._pool.warm_up()
+        with ExitStack() as unless_opened:
+            unless_opened.push(self)
+            self._open_lone_report()
+            unless_opened.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,7 +55,7 @@ class Session:
     def launches(self, wanted: Wanted, decimal: str | None) -> list[Launch]:
         launches: list[Launch] = []
         for index, (file, kind) in enumerate(zip(self.files, self._kinds, strict=True)):
-            try:
+            with _naming(file):
                 if kind == "text":
                     from ncu_topdown.readers.exports import read_export
 
@@ -58,9 +63,7 @@ class Session:
                     launches += (replace(row, file_index=index) for row in rows)
                     count = len(rows)
                 else:
-                    count = self._open_report(index, file, kind == "packed")
-            except InputError as error:
-                raise InputError(f"{file}: {error}") from None
+                    count = self._open_report(index)
             size, what = formats.size(file.stat().st_size), "export" if kind == "text" else "report"
             _log.info("%s: %s of %s, %s", file, what, size, formats.plural(count, "launch"))
         launches += self._report_launches(wanted)
@@ -101,10 +104,21 @@ class Session:
                     **extras[file].result().get((block, action), {}),
                 )
 
-    def _open_report(self, index: int, file: Path, is_packed: bool) -> int:
+    def _open_lone_report(self) -> None:
+        """The code of a lone launch is always read, so its worker can get ready for that."""
+        if self._kinds in (["report"], ["packed"]):
+            with _naming(self.files[0]):
+                self.is_warming_up = self._open_report(0) == 1
+        if self.is_warming_up:
+            self._pool.warm_up(*self._slices.values())
+
+    def _open_report(self, index: int) -> int:
         """Returns how many whole launches it holds."""
         from ncu_topdown.readers import container
 
+        if index in self._containers:
+            return sum(block.results for block in self._containers[index].blocks)
+        file, is_packed = self.files[index], self._kinds[index] == "packed"
         plain = self._folder / f"{index}.unpacked" if is_packed else file
         whole = packed.unpack(file, plain) if is_packed else True
         with plain.open("rb") as stream:
@@ -131,6 +145,8 @@ class Session:
     def _ask(self, what: str, requests: Sequence[Request]) -> list[Any]:
         done = iter(range(1, len(requests) + 1))
         progress = self._progress or (lambda *_: None)
+        if requests:
+            progress(what, 0, len(requests))
         return self._pool.map(requests, lambda: progress(what, next(done), len(requests)))
 
     def _lose(self, key: tuple[int, int], reply: object, code: str, outcome: str) -> None:
@@ -142,6 +158,14 @@ class Session:
         where = f"{self.files[key[0]].name}: NVIDIA's reader {reason}"
         message = f"{where} on launch {position} ({name}), so {outcome}."
         self.warnings.append(Notice(code=code, message=message))
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _extras(found: "Container") -> dict[tuple[int, int], dict[str, Any]]:

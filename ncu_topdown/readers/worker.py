@@ -12,7 +12,7 @@ from pathlib import Path
 MAX_MESSAGE = 200  # characters
 
 
-def serve(folder: str) -> None:
+def serve() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the native library may print
     try:
@@ -24,7 +24,7 @@ def serve(folder: str) -> None:
         return
     while True:
         try:
-            part, wanted, code_of = pickle.load(sys.stdin.buffer)
+            folder, part, wanted, code_of = pickle.load(sys.stdin.buffer)
         except EOFError:
             return
         # Named anew each time: on Windows, a report that was loaded stays locked.
@@ -34,7 +34,9 @@ def serve(folder: str) -> None:
             only = actions.launch_metrics(wanted) if code_of is None else None
             with os.fdopen(handle, "wb") as file:
                 file.write(container.extract(part, with_code=code_of is not None, only=only))
-            if code_of is None:
+            if wanted is None:
+                actions.start_disassembler(Path(name))
+            elif code_of is None:
                 reply = actions.read_launches(Path(name), wanted)
             else:
                 reply = actions.read_code(Path(name), wanted, code_of)
@@ -46,9 +48,10 @@ def serve(folder: str) -> None:
             reply = Failure(f"failed with {type(error).__name__} ({str(error)[:MAX_MESSAGE]})")
         if os.name != "nt":
             os.unlink(name)
-        pickle.dump(reply, replies)
-        replies.flush()
+        if wanted is not None:  # or the request only warmed it up, and nobody waits
+            pickle.dump(reply, replies)
+            replies.flush()
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve()

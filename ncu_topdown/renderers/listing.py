@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ncu_topdown.renderers import highlight, words
 from ncu_topdown.renderers.escape import printable
@@ -15,9 +15,7 @@ from ncu_topdown.text import formats
 
 LEAST_FOLDED = 12  # lines
 LEAST_SHOWN = 0.0005  # a smaller share would read 0.0%
-_INSTRUCTION = Markup(
-    '<tr{}><td class="n">{}</td><td class="n">{}</td><td>{:#06x}</td><td>{}</td></tr>'
-)
+_INSTRUCTION = '<tr{}><td class="n">{}</td><td class="n">{}</td><td>{:#06x}</td><td>{}</td></tr>'
 
 
 class Link(NamedTuple):
@@ -147,16 +145,17 @@ def _waits(kernel: Kernel, file: str, line: ListedLine) -> Iterator[Link]:
 def instructions(line: ListedLine) -> Markup:
     """The rows of a line's SASS. A template is slow over thousands of them."""
     hottest = max((each.share for each in line.sass), default=0.0) or 1.0
-    return Markup("\n").join(
+    rows = (
         _INSTRUCTION.format(
-            Markup(f' style="--heat:{heat}"') if (heat := _heat(each.share, hottest)) else "",
-            _share(each.share),
+            f' style="--heat:{heat}"' if (heat := _heat(each.share, hottest)) else "",
+            escape(_share(each.share)),
             "" if each.executed is None else formats.count(each.executed),
             each.offset,
-            printable(each.text),
+            escape(printable(each.text)),
         )
         for each in line.sass
     )
+    return Markup("\n".join(rows))
 
 
 def caveat(kernel: Kernel) -> str:

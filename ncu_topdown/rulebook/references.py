@@ -195,6 +195,12 @@ def _expression_problems(
     yield from _cycles(uses, places)
 
 
+def compile_all(rules: RuleFile) -> None:
+    """Ahead of their use, for a caller that would otherwise wait."""
+    for _, kind, source in _tagged(rules, inspect.type_info(RuleFile), ()):
+        _names_in(kind, source)
+
+
 def _names_in(kind: str, source: Any) -> tuple[str, ...]:
     if kind == "expression":
         return expressions.expression(source).names
