@@ -17,7 +17,6 @@ from ncu_topdown.launch import CallSite, Code, CodeLine
 from ncu_topdown.readers import container, inlining, line_tables
 from ncu_topdown.readers.binaries import Binary
 from ncu_topdown.readers.sources import localise
-from ncu_topdown.renderers import words
 
 SOURCE = """#include <cuda_bf16.h>
 __device__ float twice(const __nv_bfloat16* p) { return float(p[0]) * float(p[64]); }
@@ -109,10 +108,13 @@ def test_an_instruction_is_placed_where_it_is_written(name, position, opcode, sp
 
 
 def test_a_fault_in_a_helper_names_the_call():
-    place = analysed(*recorded("median_filter", 1)).best.locations[0]
+    kernel = analysed(*recorded("median_filter", 1))
+    place = kernel.best.locations[0]
     assert place.text.startswith("return pixels[")
     assert [each.rpartition("/")[2] for each in place.called_from] == ["median_filter.cu:71"]
-    assert f"called from {place.called_from[0]}" in words.place_note(place)
+    for format in ("text", "md", "html"):
+        text = ncu_topdown.render(ncu_topdown.Result(kernels=(kernel,)), format)
+        assert re.search(r"called from \S*filter\.cu:71", text)
 
 
 def test_two_passes_through_one_helper_are_two():
