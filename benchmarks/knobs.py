@@ -111,7 +111,8 @@ def main(arguments):
         print(*cases if "-v" in arguments and name != "sealed" else (), sep="\n")
         print(f"{name}: {len(cases)} profiled settings")
         for title, (part, whole) in scores(cases).items():
-            print(f"  {title}: {part:.3g} of {whole:.3g} ({part / whole:.0%})")
+            tally = "" if "factor" in title else f" of {whole:.3g} ({part / whole:.0%})"
+            print(f"  {title}: {part:.3g}{tally}")
 
 
 if __name__ == "__main__":
