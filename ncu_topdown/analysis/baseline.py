@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ncu_topdown.analysis import main_loop, triton_blocks
+from ncu_topdown.analysis.facts import triton
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.model import calibration, timing
@@ -12,6 +13,7 @@ from ncu_topdown.model.quantities import Count
 from ncu_topdown.model.workload import LEAST_FACTOR, Work, Workload
 from ncu_topdown.result import Unit
 from ncu_topdown.rulebook import schema
+from ncu_topdown.text.block_names import BlockNames
 
 NOMINAL_NS = 1e6  # gains are ratios, so a launch without a duration can take any
 DISTINCT_BUSY = 0.01  # a total counts as a unit of its own if it is this much above its parts
@@ -24,6 +26,7 @@ class Baseline:
     workload: Workload
     units: dict[str, Unit]
     loads: dict[str, float]  # as the counters give them, as shares of the running time
+    names: BlockNames | None  # of a Triton kernel's knobs, from its source
 
     @property
     def likely(self) -> Constants:
@@ -52,6 +55,7 @@ def measure(facts: Facts) -> Baseline:
     duration = max(facts.input(Input.DURATION) or NOMINAL_NS, 1.0)
     units = _units(facts)
     cycles, shape = facts.input(Input.SM_CYCLES), _shape(facts)
+    names = triton.block_names(facts)
     raw = Workload(
         duration=duration,
         fixed=min(facts.input(Input.FIXED) or 0.0, duration * (1 - LEAST_FACTOR)),
@@ -63,13 +67,13 @@ def measure(facts: Facts) -> Baseline:
         followers=frozenset(name for name, wait in rules.waits.items() if wait.follows),
         counts={count: value for count in Count if (value := facts.input(count)) is not None},
         shape=shape,
-        loop=main_loop.read(facts, shape, constants[Scenario.LIKELY]),
-        blocks=triton_blocks.read(facts, shape, constants[Scenario.LIKELY]),
+        loop=main_loop.read(facts, shape, names, constants[Scenario.LIKELY]),
+        blocks=triton_blocks.read(facts, shape, names, constants[Scenario.LIKELY]),
         cycle=duration / cycles if cycles and cycles >= 1 else None,
     )
     waiting = {name: _waiting(wait, facts) for name, wait in rules.waits.items() if facts.stalls}
     workload = calibration.calibrate(raw, waiting, constants[Scenario.LIKELY])
-    return Baseline(facts, constants, workload, units, calibration.loads(raw))
+    return Baseline(facts, constants, workload, units, calibration.loads(raw), names)
 
 
 def _units(facts: Facts) -> dict[str, Unit]:

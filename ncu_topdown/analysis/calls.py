@@ -43,12 +43,11 @@ class Functions:
             path[:0] = callers
         return [function for function in path if function != self.kernel]
 
-    def possible_callers(self, stack: Stack) -> tuple[str, ...]:
-        """Of the first function `on` a stack, where the report does not say which one it was."""
-        path = self.on(stack)
-        if not path or self.at_line.get(stack[0]) == self.kernel:
+    def possible_callers(self, first: Function, stack: Stack) -> tuple[str, ...]:
+        """Of the `first` function `on` a stack, where the report does not say which one it was."""
+        if self.at_line.get(stack[0]) == self.kernel:
             return ()
-        callers = self._callers[path[0][1].name]
+        callers = self._callers[first[1].name]
         return tuple(sorted({each.name for _, each in callers})) if len(callers) > 1 else ()
 
     def _follow_calls(self, defined: Sequence[Function]) -> None:

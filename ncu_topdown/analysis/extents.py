@@ -21,8 +21,8 @@ def bounded(
     """With the problem's rows and columns, where they show. The loop does this `share` of the
     kernel's products, and its copies leave out `masked` bytes in a step."""
     down, across = _tiles_in_grid(loop, facts, names)
-    one_down, one_across = _read_once(loop, share * (facts.input(Count.DRAM_READ) or 0.0), facts)
     filled = _filled(loop, facts)
+    one_down, one_across = _read_once(loop, share * (facts.input(Count.DRAM_READ) or 0.0), filled)
     if _masks_columns(loop, filled, masked):
         return replace(loop, all_columns=filled * loop.columns)
     if across == 1 or (one_across and not across):
@@ -57,14 +57,14 @@ def _tiles_in_grid(loop: TensorLoop, facts: Facts, names: BlockNames | None) -> 
     return down, 0 if loop.score_depth else across
 
 
-def _read_once(loop: TensorLoop, read: float, facts: Facts) -> tuple[bool, bool]:
+def _read_once(loop: TensorLoop, read: float, filled: float) -> tuple[bool, bool]:
     """Where DRAM supplies about all that the tiles stream of an operand, no two tiles share it.
     For B, one tile then covers the rows; for A, the columns."""
     read /= loop.steps
     is_packed = loop.is_converted and not loop.converts_rows
     least = QUANTISED_BYTES * loop.streamed if is_packed else loop.streamed_bytes
     has_b = read >= READ_ONCE * least
-    if loop.score_depth or _filled(loop, facts) < READ_ONCE:
+    if loop.score_depth or filled < READ_ONCE:
         return has_b, False
     if read >= READ_ONCE * (least + loop.row_bytes):
         return True, True

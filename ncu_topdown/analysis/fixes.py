@@ -51,7 +51,7 @@ class Advisor:
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
         self.start: State = (baseline.workload,) * len(Scenario)
-        names = triton.TRITON.values(triton.block_names(baseline.facts))
+        names = triton.TRITON.values(baseline.names)
         self.measured = layered(baseline.facts, {**modelled.MODEL.values(baseline), **names})
 
     def fixes(self, state: State, without: frozenset[str] = frozenset()) -> Iterator[Fix]:

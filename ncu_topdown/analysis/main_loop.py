@@ -7,7 +7,6 @@ from statistics import mean
 
 from ncu_topdown.analysis import extents
 from ncu_topdown.analysis.code import Program
-from ncu_topdown.analysis.facts import triton
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.analysis.tiles import SIDE_TOLERANCE, Tile, TileReader
@@ -27,12 +26,13 @@ OPERANDS = 2  # of a product
 CONVERTING = 1 / 8  # instructions per operand that convert or scale, where weights are quantised
 
 
-def read(facts: Facts, shape: Shape | None, c: Constants) -> TensorLoop | None:
+def read(
+    facts: Facts, shape: Shape | None, names: BlockNames | None, c: Constants
+) -> TensorLoop | None:
     """None where the loop does not stream tiles into one set of accumulators."""
     program = facts.program
     if not (program and shape and program.executed and (found := program.products)):
         return None
-    names = triton.block_names(facts)
     reader = _Reader(facts, program, found, shape, names)
     busy = (facts.input(Input.TENSOR_BUSY) or 0.0) * (facts.input(Input.SM_CYCLES) or 0.0)
     if not (busy >= 1 and reader.step_bytes >= 1 and reader.accumulators <= shape.registers + 1):

@@ -114,7 +114,8 @@ class _Tree:
         return (*self._loops[loop], *calls[len(_common(calls, self._calls(self._homes[loop]))) :])
 
     def _calls_on(self, stack: Stack) -> tuple[_Call, ...]:
-        callers, path = self._functions.possible_callers(stack), self._functions.on(stack)
+        path = self._functions.on(stack)
+        callers = self._functions.possible_callers(path[0], stack) if path else ()
         return tuple(_Call(each, () if at else callers) for at, each in enumerate(path))
 
     def _lines_beside(self, home: Stack, indices: Sequence[int]) -> list[int]:

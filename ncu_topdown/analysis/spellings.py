@@ -5,7 +5,7 @@ That is so for Triton 3.6, for ranges, and for toolkits before CUDA 11.2.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
 from ncu_topdown.analysis.code import Program
@@ -54,24 +54,26 @@ class Spellings:
     @cached_property
     def _calling(self) -> dict[str, list[Line]]:
         found = defaultdict(list)
-        for line, code in self._code():
+        for line, code in self._code:
             for name in definitions.calls(code):
                 found[name].append(line)
         return found
 
     @cached_property
     def _spelling(self) -> dict[str, list[Line]]:
-        lines = list(self._code())
         return {
-            name: [line for line, code in lines if re.search(pattern, code)]
+            name: [line for line, code in self._code if re.search(pattern, code)]
             for name, pattern in self._program.book.rules.calls.items()
         }
 
-    def _code(self) -> Iterator[tuple[Line, str]]:
+    @cached_property
+    def _code(self) -> list[tuple[Line, str]]:
         texts = self._program.texts
-        for file in texts.keys() & self._program.own_files:
-            for number, text in enumerate(texts[file], 1):
-                yield (file, number), definitions.code_of(text[:MAX_TEXT])
+        return [
+            ((file, number), definitions.code_of(text[:MAX_TEXT]))
+            for file in texts.keys() & self._program.own_files
+            for number, text in enumerate(texts[file], 1)
+        ]
 
     @cached_property
     def _running(self) -> set[Line]:

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 
 from ncu_topdown.analysis.code import Program
-from ncu_topdown.analysis.facts import triton
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.model.blocks import Blocks
@@ -12,6 +11,7 @@ from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
 from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES
 from ncu_topdown.sass.decode import Decoded
+from ncu_topdown.text.block_names import BlockNames
 
 UNROLLED = 4  # how often the compiler repeats a short loop's body by itself
 LOOPED = 0.5  # of the loaded bytes, for a loop to count as the kernel's steps
@@ -23,7 +23,9 @@ _SCALING = re.compile(r"U?(SHF|SHL|IMAD|LEA)")
 _LITERAL = re.compile(r"0x[0-9a-f]+")
 
 
-def read(facts: Facts, shape: Shape | None, c: Constants) -> Blocks | None:
+def read(
+    facts: Facts, shape: Shape | None, names: BlockNames | None, c: Constants
+) -> Blocks | None:
     program = facts.program
     if not (program and shape and (executed := program.executed) and facts("launch.is_triton")):
         return None
@@ -54,7 +56,7 @@ def read(facts: Facts, shape: Shape | None, c: Constants) -> Blocks | None:
         widest=VECTOR_BYTES if is_aligned else width,
         narrowest=min(width, WORD_BYTES / 2),
         has_tile_to_halve=_scales_its_number(program),
-        walks_tile=bool(has_loop and (names := triton.block_names(facts)) and names.walks_tile),
+        walks_tile=bool(has_loop and names and names.walks_tile),
         reread_bytes=(facts.input(Input.REREAD_BYTES) or 0.0) if program.loops[1:] else 0.0,
         cache_bytes=facts.input(Input.L2_BYTES) or 0.0,
         **kinds,
