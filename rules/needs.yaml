@@ -107,7 +107,6 @@ sites:
   needed_fp64: {of: [fp64], weight: *needed}
   needed_special: {of: [special], weight: *needed}
   needed_logic: {of: [logic], weight: *needed}
-  logic: {of: [logic]}
   table_lookups:
     of: [global_load, shared_load, shared_atomic, constant]
     where: inst.indirect and not inst.retry

@@ -150,7 +150,7 @@ sites:
   fences: {of: [fence], weight: blame.membar + trace / warps, role: is the fence}
 
   # Instructions.
-  logic_work: {of: [logic], role: keeps that pipe busy}
+  logic: {of: [logic], role: keeps that pipe busy}
   fma_work: {of: [fp32, integer], where: not of.logic, role: keeps that pipe busy}
   heavy_fma_work: {of: [fp16, integer], where: not of.logic, role: keeps that pipe busy}
   fp16_work: {of: [fp16], role: keeps that pipe busy}

@@ -55,7 +55,7 @@ units:
     groups: [sm, core]
     per_sm: true
     final: true
-  alu: {title: integer and logic throughput, kind: compute, busy: pipe_alu, attainable: 0.94, groups: [sm, math, core], per_sm: true, final: true, locate: logic_work}
+  alu: {title: integer and logic throughput, kind: compute, busy: pipe_alu, attainable: 0.94, groups: [sm, math, core], per_sm: true, final: true, locate: logic}
   fma_heavy:
     title: integer-multiply and FP16 throughput
     kind: compute

@@ -69,6 +69,6 @@ def _stack(program: Program, index: int, place: Place) -> Stack:
     file, line, _ = place
     if not (file and line):
         return ()
-    own = [(at.file, at.line) for at in program.chains[index] if not at.library]
+    own = [(at.file, at.line) for at in program.own_chain(index)]
     callers = own[own.index((file, line)) + 1 :] if (file, line) in own else own[1:]
     return (*reversed(callers), (file, line))

@@ -128,9 +128,13 @@ class Program:
 
         return _ADDRESS.sub(relative, self.lines[index].text)
 
+    def own_chain(self, index: int) -> list[CallSite]:
+        """The user's lines that lead to an instruction, the innermost first."""
+        return [at for at in self.chains[index] if not at.library]
+
     def source_line(self, index: int) -> str:
         """The user's innermost line that leads to it. Empty without the source."""
-        at = next((each for each in self.chains[index] if not each.library), None)
+        at = next(iter(self.own_chain(index)), None)
         return "".join(self.texts.get(at.file, [])[at.line - 1 : at.line]) if at else ""
 
     def functions_in(self, file: str) -> list[definitions.Definition]:

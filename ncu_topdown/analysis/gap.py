@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.findings import Advice
 from ncu_topdown.analysis.fixes import Advisor, State
-from ncu_topdown.analysis.locate import Locator
+from ncu_topdown.analysis.locate import Key, Locator, key_of
 from ncu_topdown.analysis.plan import Plan
 from ncu_topdown.model.calibration import UNSPLIT
 from ncu_topdown.model.constants import Scenario
@@ -20,8 +20,6 @@ MAX_SUSPECTS = 3
 LEAST_HEAT = 0.05  # of the samples, on the lines that are named for a gap
 LEAST_SHARE = 0.1  # of what the plan leaves of a site, for a line to be named
 IDLE = "idle"
-
-_Key = tuple[str | None, int | None]
 
 
 def unexplained(
@@ -60,15 +58,15 @@ def unexplained(
     )
 
 
-def _cooling(advisor: Advisor, plan: Plan, advice: Advice, limiter: str) -> dict[_Key, float]:
+def _cooling(advisor: Advisor, plan: Plan, advice: Advice, limiter: str) -> dict[Key, float]:
     """The profile is from before the plan. What each step takes off the limiter, as a share of its
     time now, comes from that step's lines."""
-    cooled: dict[_Key, float] = defaultdict(float)
+    cooled: dict[Key, float] = defaultdict(float)
     for fix, step in zip(plan.steps, advice.steps, strict=True):
         states = (advisor.start, fix.before, fix.after or fix.before)
         now, before, after = (_time_of(limiter, advisor, each) for each in states)
         for at in step.finding.locations:
-            cooled[_key(at)] += max(before - after, 0) / now * (at.share or 0)
+            cooled[key_of(at)] += max(before - after, 0) / now * (at.share or 0)
     return cooled
 
 
@@ -77,14 +75,10 @@ def _time_of(limiter: str, advisor: Advisor, state: State) -> float:
     return timing.loads.get(limiter) or timing.waits.get(limiter) or max(timing.duration, 1)
 
 
-def _still_hot(places: Sequence[Location], cooled: Mapping[_Key, float]) -> tuple[Location, ...]:
-    left = {at: (at.share or 0) - cooled.get(_key(at), 0) for at in places}
+def _still_hot(places: Sequence[Location], cooled: Mapping[Key, float]) -> tuple[Location, ...]:
+    left = {at: (at.share or 0) - cooled.get(key_of(at), 0) for at in places}
     least = LEAST_SHARE * max(0, 1 - sum(cooled.values()))
     return tuple(at for at in sorted(left, key=lambda at: -left[at]) if left[at] > least)
-
-
-def _key(at: Location) -> _Key:
-    return at.file, at.line or at.offset
 
 
 def _filler(

@@ -22,6 +22,13 @@ MAX_HOT_LINES = 12
 CONTEXT_LINES = 2
 MAX_SASS_LINES = 12
 
+Key = tuple[str | None, int | None]
+
+
+def key_of(at: Location) -> Key:
+    """What two locations of one line share, or of one instruction where there are no lines."""
+    return at.file, at.line or at.offset
+
 
 class Locator:
     """Without code, every answer is empty."""
@@ -34,12 +41,12 @@ class Locator:
         """The first site's heaviest lines, then the heaviest line of each further site."""
         if not self._lines:
             return ()
-        found: dict[tuple[object, ...], Location] = {}
+        found: dict[Key, Location] = {}
         for name in names:
             site = self._facts.book.rules.sites[name]
             ranked = self._lines.rank(self._facts.site(name) or {}, site.role, site.stall)
             for location in ranked[: 1 if found else None]:
-                found.setdefault((location.file, location.line or location.offset), location)
+                found.setdefault(key_of(location), location)
         return tuple(found.values())
 
     def of_stall(self, reason: str) -> tuple[Location, ...]:
@@ -123,7 +130,7 @@ class _Lines:
 
     def _call_of(self, index: int) -> CallSite | None:
         """The user's line that calls the function in which an instruction is placed."""
-        own = [at for at in self.program.chains[index] if not at.library]
+        own = self.program.own_chain(index)
         calls = (call for at, call in pairwise(own) if (at.file, at.line) == self.places[index][:2])
         return next(calls, None)
 

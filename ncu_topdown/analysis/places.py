@@ -60,7 +60,7 @@ class Placer:
 
     def _own(self, index: int) -> CallSite | None:
         """The user's innermost line that does more than pass its arguments on."""
-        own = [at for at in self.program.chains[index] if not at.library]
+        own = self.program.own_chain(index)
         is_access = "memory" in self.program.code[index].classes
         inner = (at for at in own[:-1] if not self._only_passes_on(at, is_access))
         return next(inner, own[-1] if own else None)

@@ -117,6 +117,10 @@ class Workload:
         relief = sum(waits[name] for name in own) / before if before else 1.0
         return replace(self, waits={n: t if n in own else t * relief for n, t in waits.items()})
 
+    def scale_latency(self, factor: float) -> Self:
+        """Every wait alike."""
+        return replace(self, waits={name: time * factor for name, time in self.waits.items()})
+
     def scale_launch(self, warps: float = 1.0, spread: float = 1.0) -> Self:
         most = max(self.reach, self.spread) if self.reach < 1 else math.inf
         return replace(

@@ -52,14 +52,13 @@ class _Worker:
         self.bytes_read = 0
 
     def ask(self, folder: Path, request: Request) -> Any:
-        assert self.process.stdin and self.process.stdout
+        assert self.process.stdout
         size, is_trimmed = request[0].block.end - request[0].block.start, request[2] is None
         self.bytes_read += LAUNCH_BYTES + size // TRIMMED_FACTOR if is_trimmed else size
         watchdog = threading.Timer(TIMEOUT_SECONDS, self.process.kill)
         watchdog.start()
         try:
-            pickle.dump((folder, *request), self.process.stdin)
-            self.process.stdin.flush()
+            self._send(folder, *request)
             return pickle.load(self.process.stdout)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self.process.kill()
@@ -71,10 +70,13 @@ class _Worker:
 
     def warm_up(self, folder: Path, part: Any) -> None:
         """No reply comes. If the worker has died, the next request finds out."""
-        assert self.process.stdin
         with contextlib.suppress(OSError):
-            pickle.dump((folder, part, None, 0), self.process.stdin)
-            self.process.stdin.flush()
+            self._send(folder, part, None, 0)
+
+    def _send(self, folder: Path, part: Any, wanted: Wanted | None, code_of: int | None) -> None:
+        assert self.process.stdin
+        pickle.dump((folder, part, wanted, code_of), self.process.stdin)
+        self.process.stdin.flush()
 
     def stop(self) -> None:
         self.process.kill()

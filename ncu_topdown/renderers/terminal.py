@@ -153,8 +153,8 @@ def _first_place(locations: Sequence[Location]) -> Iterator[str]:
     for location in locations[:1]:
         code = location.text or location.sass or ""
         yield printable(f"   {words.place(location)}  {names.shorten(code, 76)}".rstrip())
-        if location.called_from:
-            yield printable(f"   called from {formats.listed(location.called_from)}")
+        if calls := words.called_from(location):
+            yield printable(f"   {calls}")
 
 
 def _label(kernel: Kernel, width: int) -> str:

@@ -145,11 +145,15 @@ def place(location: Location | SourceLine) -> str:
     return f"SASS {offset or 0:#06x}"
 
 
+def called_from(location: Location) -> str:
+    return f"called from {formats.listed(location.called_from)}" if location.called_from else ""
+
+
 def place_note(location: Location) -> str:
     notes = [
         location.role,
         f"waited for at line {location.waited_at}" if location.waited_at else "",
-        f"called from {formats.listed(location.called_from)}" if location.called_from else "",
+        called_from(location),
         f"through {location.inlined_from}" if location.inlined_from else "",
         "library code" if location.library else "",
     ]

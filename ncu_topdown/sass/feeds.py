@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.sass.flow import Flow
+from ncu_topdown.sass.patterns import computes
 
 _DESCRIPTORS = re.compile(r"gdesc\[UR(\d{1,2})\]")
 _B_DESCRIPTOR = 2  # uniform registers after A's
@@ -27,7 +28,7 @@ def by_warp(flow: Flow, product: int) -> Sides:
         return Sides(True, False)
 
     def differs(register: int) -> bool:
-        sources = flow.slice(product, [f"UR{register}"], _computes)
+        sources = flow.slice(product, [f"UR{register}"], computes)
         return any("SR_TID" in "".join(flow.code[index].operands) for index in sources)
 
     first = int(found[1])
@@ -58,7 +59,7 @@ def conversions(code: Sequence[Decoded], members: Sequence[int]) -> Sides:
             a, b = a | _of_fragment(behind, left, 4), b | _of_fragment(behind, right, 2)
         elif "shared_store" in inst.classes:
             b |= _union(behind, set(inst.reads) - set(inst.address))
-        elif _computes(inst):
+        elif computes(inst):
             reached = _union(behind, inst.reads) | bool(inst.classes & _CONVERTING) << position
         behind |= dict.fromkeys(inst.writes, reached)
     return Sides(a.bit_count(), b.bit_count())
@@ -70,12 +71,8 @@ def is_indirect(flow: Flow, members: Sequence[int], loads: Iterable[int]) -> boo
     return any(
         source in inside and flow.code[source].opcode in ("LDG", "LDS")
         for index in loads
-        for source in flow.slice(index, flow.code[index].address, _computes)
+        for source in flow.slice(index, flow.code[index].address, computes)
     )
-
-
-def _computes(inst: Decoded) -> bool:
-    return "memory" not in inst.classes
 
 
 def _register(operand: str) -> str:

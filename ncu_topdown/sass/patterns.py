@@ -29,6 +29,11 @@ def is_load(inst: Decoded) -> bool:
     return "memory" in inst.classes and "constant" not in inst.classes and bool(inst.writes)
 
 
+def computes(inst: Decoded) -> bool:
+    """Its result comes from its operands, and not from memory."""
+    return "memory" not in inst.classes
+
+
 def rounds(flow: Flow, executed: Sequence[float], loads: str) -> dict[int, float]:
     """How often a warp stops for each load of a class. Loads issued together cost one stop."""
     found: dict[int, float] = {}

@@ -19,7 +19,7 @@ def necessary(flow: Flow) -> dict[int, float]:
     sources = {i: flow.producers(i, data_registers(code[i])) for i in flow.running}
 
     def computes(index: int) -> bool:
-        return "memory" not in code[index].classes
+        return patterns.computes(code[index])
 
     floating = [i for i in sources if code[i].classes & _FLOATING]
     results = [i for i in sources if code[i].classes & _STORING]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.sass.flow import Flow, closure, inverted
-from ncu_topdown.sass.patterns import subroutines
+from ncu_topdown.sass.patterns import is_move, subroutines
 
 RARE_USE = 0.1  # of a root's executions; for so few other uses it can be taken again
 _CHOOSING = ("FSEL", "SEL", "FMNMX")
@@ -47,4 +47,4 @@ class Roots:
 
 
 def _keeps_value(inst: Decoded) -> bool:
-    return inst.opcode in (*_CHOOSING, "MOV") or inst.modifiers[:1] == ("MOV",)
+    return inst.opcode in _CHOOSING or is_move(inst)

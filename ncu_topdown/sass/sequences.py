@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.sass.flow import Flow, closure, inverted
-from ncu_topdown.sass.patterns import subroutines
+from ncu_topdown.sass.patterns import computes, subroutines
 from ncu_topdown.sass.roots import Roots
 
 LENGTH_SLACK = 1.25  # lengths vary this much between GPUs and compilers
@@ -126,15 +126,11 @@ def _slow_paths(flow: Flow, markers: Collection[int], known: Collection[int]) ->
 
 
 def _fits(flow: Flow, texts: Sequence[str], index: int, entry: Expansion) -> bool:
-    for pattern, through in ((entry.follows, _passes_on), (entry.fed_by, _computes)):
+    for pattern, through in ((entry.follows, _passes_on), (entry.fed_by, computes)):
         sources = flow.slice(index, flow.code[index].reads, through)
         if pattern and not any(re.search(pattern, texts[source]) for source in sources):
             return False
     return True
-
-
-def _computes(inst: Decoded) -> bool:
-    return "memory" not in inst.classes
 
 
 def _passes_on(inst: Decoded) -> bool:
@@ -155,7 +151,7 @@ def _fork(flow: Flow, texts: Sequence[str], index: int, entry: Expansion) -> For
         if flow.code[call].opcode != "CALL" or (start := flow.targets.get(call)) is None:
             continue
         if any(re.search(entry.skips or "", t) for t in texts[start : start + SUBROUTINE_HEAD]):
-            deciding = list(flow.slice(branch, flow.code[branch].reads, _computes))[:TEST_LENGTH]
+            deciding = list(flow.slice(branch, flow.code[branch].reads, computes))[:TEST_LENGTH]
             overhead = (*deciding, branch, *_reconvergence(flow, test))
             return Fork(entry, overhead, flow.span(block), flow.span(long))
     return None

@@ -117,13 +117,16 @@ def _steps(
     return plain or counted - strides
 
 
-def _words(*roots: ast.AST | None) -> list[str]:
-    """Names and attributes, in the order of the source."""
+def _words(*roots: ast.AST | None, outside: tuple[str, ...] = ()) -> list[str]:
+    """Names and attributes, in the order of the source, that lie `outside` some calls."""
+    nodes = [node for root in filter(None, roots) for node in ast.walk(root)]
+    hidden = {
+        part for node in nodes if outside and _is_call(node, outside) for part in ast.walk(node)
+    }
     found = [
         (node.lineno, node.col_offset, node.id if isinstance(node, ast.Name) else node.attr)
-        for root in filter(None, roots)
-        for node in ast.walk(root)
-        if isinstance(node, ast.Name | ast.Attribute)
+        for node in nodes
+        if isinstance(node, ast.Name | ast.Attribute) and node not in hidden
     ]
     return [word for *_, word in sorted(found)]
 
@@ -242,7 +245,7 @@ def _strides(nodes: list[ast.AST], numbers: set[str]) -> set[str]:
     blocks, loaded = _derived(nodes, {"arange"}, _REDUCTIONS), _derived(nodes, {"load"})
     direct, by_table, lengths = set[str](), set[str](), set[str]()
     for name, other in _factors(nodes):
-        words = set(_words_outside(other, _REDUCTIONS))
+        words = set(_words(other, outside=_REDUCTIONS))
         is_product = isinstance(other, ast.BinOp) and isinstance(other.op, ast.Mult)
         if words & numbers:
             kind = (
@@ -277,19 +280,6 @@ def _axes(nodes: list[ast.AST]) -> Iterator[tuple[str, int]]:
             yield name, only
 
 
-def _words_outside(root: ast.AST, calls: tuple[str, ...]) -> list[str]:
-    """Those that are no part of such calls."""
-    hidden = {
-        id(part) for node in ast.walk(root) if _is_call(node, calls) for part in ast.walk(node)
-    }
-    shown = (node for node in ast.walk(root) if id(node) not in hidden)
-    return [
-        n.id if isinstance(n, ast.Name) else n.attr
-        for n in shown
-        if isinstance(n, ast.Name | ast.Attribute)
-    ]
-
-
 def _flows(
     nodes: list[ast.AST], ended_by: tuple[str, ...] = ()
 ) -> list[tuple[list[str], list[str]]]:
@@ -302,7 +292,7 @@ def _flows(
             pairs = [(target, value)]
             if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
                 pairs = [*zip(target.elts, value.elts, strict=False)]
-            flows += [(_words(name), _words_outside(part, ended_by)) for name, part in pairs]
+            flows += [(_words(name), _words(part, outside=ended_by)) for name, part in pairs]
         elif isinstance(node, ast.For):
             flows.append((_words(node.target), _words(*getattr(node.iter, "args", ())[:1])))
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):

@@ -1,7 +1,5 @@
 """Steps that several mechanisms share."""
 
-from dataclasses import replace
-
 from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import MAX_REGISTERS
@@ -49,4 +47,4 @@ def with_loop_latency(w: Workload, loop: TensorLoop, c: Constants, least: float 
     latency = timing.time(w, c).latency
     modelled = loop.cycles(w.launch, c) * (w.cycle or 0.0) * w.launch.limits.sms
     factor = max(least, modelled / latency) if modelled and latency else 1.0
-    return replace(w, waits={name: time * factor for name, time in w.waits.items()})
+    return w.scale_latency(factor)

@@ -1,7 +1,6 @@
 """What the mechanisms that try other settings share."""
 
 import math
-from dataclasses import replace
 
 from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
@@ -22,8 +21,7 @@ def discounted(before: Workload, after: Workload, c: Constants, turns: float) ->
 def slowed(w: Workload, factor: float) -> Workload:
     if factor == 1:
         return w
-    waits = {name: time * factor for name, time in w.waits.items()}
-    return replace(w.scale_work(dict.fromkeys(w.units, factor), follow=False), waits=waits)
+    return w.scale_work(dict.fromkeys(w.units, factor), follow=False).scale_latency(factor)
 
 
 def beyond(usual: float, old: float, new: float) -> float:

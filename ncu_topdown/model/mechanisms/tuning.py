@@ -113,8 +113,7 @@ def _as_counted(w: Workload, loop: TensorLoop, c: Constants) -> Workload:
         counted = timing.time(replace(w, units=units), c)
     load = share(max(counted.loads.values(), default=0.0), running)
     needed = running * (1 - load**c.overlap) ** (1 / c.overlap)
-    waits = {name: time * needed / now.latency for name, time in w.waits.items()}
-    return replace(w, units=units, waits=waits)
+    return replace(w, units=units).scale_latency(needed / now.latency)
 
 
 def _with_knobs(
@@ -247,4 +246,4 @@ def _with_latency(
     executed = share(after.total(Count.INSTRUCTIONS), w.total(Count.INSTRUCTIONS))
     executed *= min(1, w.spread / after.spread)  # SMs that were idle take their share of them
     factor = (explained * change + (before - explained) * max(change, executed)) / latency
-    return replace(after, waits={name: time * factor for name, time in after.waits.items()})
+    return after.scale_latency(factor)
