@@ -7,6 +7,9 @@ thresholds:
   cached_row_share: {value: 0.3, meaning: "Of L2, what the running programs' rows may fill for a second loop to find most of them there.", source: "Measured on layer_norm: no misses at 0.16, half at 0.5."}
 sites:
   copy_conflicts: {of: [async_copy], where: inst.bytes < vector_bytes, weight: inst.wavefronts - inst.ideal_wavefronts}
+  # The narrowest type sets how many neighbours a thread takes, so a wider one needs several vectors
+  # for them. Each uses half of its sectors, and L1 keeps the rest for the next.
+  split_runs: {of: [global_load, global_store], where: inst.adjacent and inst.bytes == vector_bytes, weight: inst.sectors - inst.ideal_sectors}
 derived:
   # A program that reduces without a loop holds a whole row, so its block is the row's length.
   holds_a_row: first(op.shuffle > 0 and not known(loop.trips), 0)
@@ -117,7 +120,8 @@ advice:
       fix: Use larger blocks, so that each thread has several independent elements, and reduce once after the loop.
     knobs: [{name: tile, direction: up, when: is_triton}]
   reuse_through_caches:
-    unless: now.block_can_widen or is_triton and known(now.loop_step)
+    # Triton loads each of a stencil's shifted blocks whole, however large they are.
+    unless: now.block_can_widen or is_triton and (known(now.loop_step) or not first(triton.shares_loads, 1))
     triton:
       title: Use each loaded block for more outputs
       fix: >-
@@ -153,13 +157,17 @@ advice:
       - {name: warps, direction: up, when: rows_can_stay, now: now.threads / warp_size, suggested: wider}
       - {name: step, direction: up, when: rows_can_stay, factor: crowding}
   uncoalesced_global:
+    unless: is_triton and site.split_runs > most * site.wasted_sectors
     triton:
       fix: >-
-        {'The addresses come from loaded data. Reorder the data, or sort the indices, so that neighbouring
+        {'No axis of the block has a stride of 1, so Triton lays the lanes of a warp down its rows. Lower ' if runs_down else ''}{
+        triton.first_axis if runs_down else ''}{', to 1 if you can. Or load interleaved fields together, and part them with tl.split.'
+        if runs_down else 'The addresses come from loaded data. Reorder the data, or sort the indices, so that neighbouring
         elements of a block are neighbours in memory.' if gathers else 'Let a tl.arange of 32 bytes or more
         run along the axis of stride 1. For columns, load a two-dimensional block; for interleaved
         fields, load them together and part them with tl.split. If the block already runs along its rows, they
         start between sectors, so pad their stride to a multiple of 16 elements.'}
+    knobs: [{name: tile, direction: down, when: runs_down, parameters: [triton.first_axis]}]
   shared_bank_conflicts:
     unless: is_triton and now.loop_is_converted
     let:

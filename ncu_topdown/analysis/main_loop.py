@@ -47,6 +47,7 @@ def read(
         rate=loop.multiply_adds * loop.steps / found.share / busy,
         other_instructions=max(0.0, other),
         end_instructions=outside * WARP_SIZE / loop.tiles / loop.outputs,
+        end_bytes=reader.later_bytes / loop.tiles / loop.outputs,
         time_share=min(1.0, program.share_of(found.loop.members) / found.share),
         instruction_share=share,
         # Where no loop does most of the work, the others are taken to be like this one.
@@ -164,6 +165,7 @@ class _Reader:
             is_a_transposed=bool(transposed.a),
             is_b_transposed=bool(transposed.b),
             has_softmax=tile.columns > 1 or self._count("MUFU") > 0,
+            reduces_rows=self._count("SHFL") > 0,
             is_promoted=not tile.score_depth and self._chains[0].is_fresh,
             is_warpgroup=mma.is_warpgroup,
             in_tensor_memory=mma.in_tensor_memory,
@@ -172,7 +174,10 @@ class _Reader:
             has_fixed_columns=self._has_fixed_columns(tiles),
             is_triton=self._is_triton,
         )
-        loop = _with_bytes(self._without_repeated_rows(loop), self.step_bytes)
+        # The bytes of bulk copies are the whole kernel's, with what each tile loads once.
+        once = loop.kept_bytes / loop.trips if loop.is_bulk else 0.0
+        step_bytes = max(self.step_bytes - once, self.step_bytes / 2)
+        loop = _with_bytes(self._without_repeated_rows(loop), step_bytes)
         if not loop.is_async:
             return replace(loop, stages=1 + self._prefetches())
         return replace(
@@ -233,6 +238,14 @@ class _Reader:
         fullest = max(filled.values(), default=0.0) or 1.0
         return self.per_step(sum(asked[i] * (1 - part / fullest) for i, part in filled.items()))
 
+    @property
+    def later_bytes(self) -> float:
+        """What is loaded after the last products, in the whole launch."""
+        code, sectors = self._program.code, self._program.counters.get("ideal_sectors")
+        later = range(max(self._program.members(["tensor"])), len(code)) if sectors else ()
+        loads = (i for i in later if code[i].opcode == "LDG" and i not in self._found.members)
+        return SECTOR_BYTES * sum(sectors[i] for i in loads) if sectors else 0.0
+
     def _is_persistent(self, tiles: float) -> bool:
         """Several entries into the loop may also be the taps or the columns of one block."""
         blocks, sms = self._shape.blocks, self._shape.limits.sms
@@ -255,18 +268,16 @@ class _Reader:
 
     def _stages(self, loop: TensorLoop) -> float:
         """A wait that leaves groups of copies open shows them; otherwise the shared memory does."""
-        groups = self._count("LDGDEPBAR") / self._unrolled
-        waits = [each.operands[-1] for each in self._code if each.opcode == "DEPBAR"]
-        left_open = max((int(word, 16) for word in waits if word.startswith("0x")), default=0)
-        if groups and left_open:
-            return 2 + left_open // groups
-        buffers = (self._shape.shared_bytes - loop.kept_bytes) / self.step_bytes
+        if stages := feeds.open_stages(self._code, self._unrolled):
+            return stages
+        beside = loop.kept_bytes + loop.handed_bytes
+        buffers = (self._shape.shared_bytes - beside) / loop.step_bytes
         held: float = math.floor(buffers + SIDE_TOLERANCE) + loop.stages_in_registers
         if self._is_triton and self._has_bulk:
             # A buffer for the outputs would pass for stages, but each stage has a barrier too.
             made = [x for x in self._program.code if x.opcode == "SYNCS" and "EXCH" in x.modifiers]
             held = min(held, len(made) or held)
-        return min(held, 2) if groups else held
+        return min(held, 2) if self._count("LDGDEPBAR") else held
 
     def _prefetches(self) -> bool:
         """Most products run while plain loads are on their way to shared memory."""

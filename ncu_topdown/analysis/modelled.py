@@ -159,6 +159,7 @@ _declare(
     ("accumulators", "registers", "the sums that a thread holds"),
     ("score_depth", "elements", "the depth of a product that feeds another, or 0"),
     ("duplication", "factor", "how often each of that product's results is computed"),
+    ("is_side_by_side", "", "whether its warps share out the step, and each take all the rows"),
     ("output_duplication", "factor", "how often each of its outputs is computed"),
     ("is_async", "", "whether cp.async or TMA loads its tiles"),
     ("is_indirect", "", "whether their addresses come from another load of the loop"),
@@ -203,8 +204,14 @@ _declare(
     "block",
     "a Triton kernel without a tensor-core loop",
     ("trips", "iterations", "the steps of a program; 1 without a loop"),
+    (
+        "stages",
+        "stages",
+        "the num_stages of its tl.range; 1 where its main loads are not pipelined",
+    ),
     ("filled", "share", "the elements of those steps that are not masked"),
     ("thread_bytes", "bytes", "what a thread loads per step from the tensor that is read most"),
+    ("width", "bytes", "what one of those loads moves"),
     ("walks_tile", "", "whether a larger tile makes its loop longer, and no block larger"),
     ("can_widen", "", "whether more elements per thread would make its loads wider"),
 )

@@ -115,7 +115,13 @@ class TileReader:
         """`score_rows` counts a row once for each warp that computes its scores."""
         outputs, depth = self.found.outputs, self.found.scores[0].depth
         # The values are as wide as the keys, but for a part of those that only holds positions.
-        usual = area / (_power_of_two(depth) if self.is_triton else depth)
+        width = _power_of_two(depth) if self.is_triton else depth
+        usual = _power_of_two(area / width) if self.is_triton else area / width
+        # Latent attention loads no values: they are a part of its keys.
+        streamed = self.loaded / self._depth(outputs)
+        is_usual = any(abs(streamed - n) <= SIDE_TOLERANCE * n for n in (depth, depth + width))
+        if self.is_triton and is_usual and not is_backward:
+            return usual
         if across := self._warpgroups_across(outputs):
             rows = min(score_rows / across, usual if is_backward else math.inf)
             return max(WARPGROUP_ROWS, _power_of_two(rows))
@@ -125,7 +131,6 @@ class TileReader:
         sides = [
             n for n in range(WARP_ROWS, MAX_SIDE + 1, WARP_ROWS) if area % (n * WARP_ROWS) == 0
         ]
-        streamed = self.loaded / self._depth(outputs)
         return area / min(sides, key=lambda n: abs(n + depth - streamed), default=depth)
 
     def _products(self, chains: Sequence[Chain]) -> Iterator[Tile]:

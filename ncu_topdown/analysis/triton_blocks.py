@@ -9,7 +9,8 @@ from ncu_topdown.analysis.facts.measured import Facts
 from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES
+from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES, share
+from ncu_topdown.sass import feeds, indices
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.text.block_names import BlockNames
 
@@ -30,8 +31,14 @@ def read(
     if not (program and shape and (executed := program.executed) and facts("launch.is_triton")):
         return None
     code = program.code
-    loaded = {i: executed[i] * code[i].bytes for i in program.members(["global_load"])}
-    if not loaded or program.members(["tensor", "async_copy"]):
+    scalars = indices.same_in_every_thread(program.flow)
+    # A load of one value, such as a scale, counts once for its warp.
+    loaded = {
+        i: executed[i] * code[i].bytes / (WARP_SIZE if i in scalars else 1)
+        for i in program.members(["global_load"])
+    }
+    is_bulk = any(code[index].opcode.startswith("U") for index in program.members(["async_copy"]))
+    if not loaded or is_bulk or program.members(["tensor"]):
         return None
     looped = sum(size for i, size in loaded.items() if i in program.loop_of)
     has_loop = looped > LOOPED * sum(loaded.values())
@@ -41,15 +48,20 @@ def read(
     tensors = max(1, program.source_line(loads[0]).count("load("))
     width, count = code[loads[0]].bytes, max(1.0, len(loads) / tensors)
     # Several narrow loads of one block are as wide as Triton could prove aligned.
+    is_pipelined = has_loop and code[loads[0]].opcode == "LDGSTS"
     exchanges = any(i in program.loop_of for i in program.members(["shuffle", "barrier"]))
+    exchanges |= is_pipelined
     is_aligned = count <= (UNROLLED if has_loop and not exchanges else 1)
     # The compiler unrolls only loops whose threads have little to do, and exchange nothing.
     unrolled = count if is_aligned and width < VECTOR_BYTES else 1
     warps = shape.blocks * shape.warps_per_block
-    kinds = _kinds(program, has_loop, c)
+    staging = _staging(program)
+    kinds = _kinds(program, has_loop, scalars, staging, c)
     trips = max(1.0, executed[loads[0]] * unrolled / warps) if has_loop else 1.0
     return Blocks(
         trips=trips,
+        stages=_stages(program, loads[0]) if is_pipelined else 1,
+        staged=_share_of_passes(program, staging),
         filled=_filled(program, loads, trips) if has_loop else 1.0,
         loads=count / unrolled,
         width=width,
@@ -63,12 +75,32 @@ def read(
     )
 
 
+def _stages(program: Program, load: int) -> int:
+    members = program.loops[program.loop_of[load]].members
+    return feeds.open_stages([program.code[index] for index in members]) or 2
+
+
+def _staging(program: Program) -> set[int]:
+    """A pipeline's copies, and the loads on their lines that read them back."""
+    copies = {i for i in program.members(["async_copy"]) if program.code[i].opcode == "LDGSTS"}
+    lines = {_place(program, index) for index in copies}
+    return copies | {i for i in program.members(["shared_load"]) if _place(program, i) in lines}
+
+
+def _place(program: Program, index: int) -> tuple[str | None, int | None]:
+    return program.lines[index].file, program.lines[index].line
+
+
+def _share_of_passes(program: Program, members: set[int]) -> float:
+    passes = program.counters.get("wavefronts")
+    return share(sum(passes[index] for index in members), sum(passes)) if passes else 0.0
+
+
 def _main_loads(program: Program, loaded: dict[int, float]) -> list[int]:
     """Those of one width on the source line that loads most."""
     groups = defaultdict(list)
     for index in loaded:
-        line = program.lines[index]
-        groups[line.file, line.line, program.code[index].bytes].append(index)
+        groups[_place(program, index), program.code[index].bytes].append(index)
     most = max(groups.values(), key=lambda group: sum(map(loaded.__getitem__, group)))
     # An unrolled loop's remainder runs less often.
     return [index for index in most if 2 * loaded[index] > max(map(loaded.__getitem__, most))]
@@ -84,12 +116,20 @@ def _filled(program: Program, loads: list[int], trips: float) -> float:
     return part if 0 < part < FULL and trips * (1 - part) < 1 else 1.0
 
 
-def _kinds(program: Program, has_loop: bool, c: Constants) -> dict[str, float]:
+def _kinds(
+    program: Program, has_loop: bool, scalars: set[int], staging: set[int], c: Constants
+) -> dict[str, float]:
     totals = Counter[tuple[bool, frozenset[str] | None]]()
+    by_scalars = 0.0
     for index, executed in enumerate(program.executed or ()):
         classes = program.code[index].classes
+        is_inside = index in program.loop_of or not has_loop
         kind = next((each for each in (_ACCESSES, _EXCHANGES, _ARITHMETIC) if each & classes), None)
-        totals[index in program.loop_of or not has_loop, kind] += round(executed)
+        kind = _ACCESSES if index in staging else kind
+        if is_inside and index in scalars and kind is not _EXCHANGES:
+            by_scalars += executed
+        else:
+            totals[is_inside, kind] += round(executed)
     accesses, exchanges = totals[True, _ACCESSES], totals[True, _EXCHANGES]
     # Each exchange has an addition to go with it, and each access its address and mask.
     added = min(exchanges, totals[True, _ARITHMETIC])
@@ -101,7 +141,7 @@ def _kinds(program: Program, has_loop: bool, c: Constants) -> dict[str, float]:
     return {
         "by_elements": totals[True, _ARITHMETIC] - added + helping,
         "by_accesses": accesses + indexing,
-        "by_steps": totals[True, None] - indexing - helping,
+        "by_steps": totals[True, None] - indexing - helping + by_scalars,
         "by_reductions": exchanges + added,
         "by_warps": outside - sums,
         "by_sums": sums,

@@ -29,6 +29,8 @@ class Blocks:
     by_reductions: float  # across threads, in each step
     by_warps: float  # around the loop
     by_sums: float  # the same, for each sum that a thread holds
+    stages: float = 1  # more where tl.range pipelines the loads through shared memory
+    staged: float = 0  # the share of shared memory's passes that those take
     filled: float = 1  # of the steps' elements; the rest of each program's last step is masked
     walks_tile: bool = False  # a larger tile makes the loop longer, and no block larger
     reread_bytes: float = 0  # that a later loop loads again, in the whole launch
@@ -42,6 +44,11 @@ class Blocks:
     @property
     def thread_bytes(self) -> float:
         return self.loads * self.width
+
+    @property
+    def buffers(self) -> float:
+        """The steps whose loads are in flight. Triton refills a buffer once it has used it."""
+        return max(1.0, self.stages - 1)
 
     @property
     def _masked_steps(self) -> float:
@@ -60,6 +67,7 @@ class Blocks:
         needed = self.trips * self.filled / step * tile / held
         trips = max(1.0, needed + self._masked_steps) if self.filled < 1 else needed
         padding = trips / needed * self.filled
+        exchanged = held**c.reductions_by_rows * warps**c.reductions_by_warps
         return replace(
             self,
             trips=trips,
@@ -69,7 +77,7 @@ class Blocks:
             by_elements=self.by_elements * repeats * padding,
             by_accesses=self.by_accesses * loads / self.loads / dealt * padding,
             by_steps=self.by_steps / dealt * padding,
-            by_reductions=self.by_reductions / dealt * held**c.reductions_by_rows * padding,
+            by_reductions=self.by_reductions / dealt * exchanged * padding,
             by_warps=self.by_warps * warps / tile,
             by_sums=self.by_sums * step * repeats * held / tile,
         )

@@ -25,7 +25,8 @@ WARPGROUP_WARPS = 4
 WARPGROUP_ROWS = WARP_ROWS * WARPGROUP_WARPS
 WIDEST_WARPGROUP = 256
 DEPTH_BYTES = 32  # that one instruction takes from each row of its operands
-WARP_OUTPUTS = WARP_ROWS * 8  # of one mma.sync
+WARP_COLUMNS = 8
+WARP_OUTPUTS = WARP_ROWS * WARP_COLUMNS  # of one mma.sync
 TENSOR_MEMORY_WORDS = 128 * 512  # per SM, from Blackwell on
 PASS_BYTES = WARP_SIZE * WORD_BYTES  # that L1 or shared memory moves per cycle
 
@@ -44,6 +45,7 @@ class TensorLoop:
     rate: float  # multiply-adds per cycle that an SM's tensor pipe does with this instruction
     other_instructions: float  # per 32 of the `elements`
     end_instructions: float = 0  # outside the loop, per 32 outputs
+    end_bytes: float = 0  # that are loaded after the loop for each output, as a residual is
     all_rows: float = math.inf  # of the problem or of an average group, where they show
     all_columns: float = math.inf
     has_ragged_rows: bool = False  # groups differ in their rows, as experts' tokens do
@@ -66,6 +68,7 @@ class TensorLoop:
     is_a_transposed: bool = False  # it is contiguous along the tile's side, not along the step
     is_b_transposed: bool = False
     has_softmax: bool = True  # else its scores are only compared or summed, as in a search
+    reduces_rows: bool = True  # each step takes their maxima or sums, as a forward pass does
     is_promoted: bool = False  # each step's products go to sums of their own, to be scaled
     is_warpgroup: bool = False
     in_tensor_memory: bool = False  # the sums are, and not in registers
@@ -98,14 +101,25 @@ class TensorLoop:
     def outputs(self) -> float:
         return self.rows * self.width
 
+    @property
+    def is_chained(self) -> bool:
+        """One of Triton's products feeds another, so its warps stand in one line."""
+        return self.is_triton and self.score_depth > 0 and self.columns > 1
+
+    @property
+    def is_side_by_side(self) -> bool:
+        """With mma.sync, that line follows the longer side of the outputs. If they are wider than
+        tall, each warp takes all the rows, and some of the keys and of the columns."""
+        return self.is_chained and not self.is_warpgroup and self.rows < self.columns
+
     @cached_property
     def duplication(self) -> float:
-        """Of the scores or, without any, of the outputs. Triton's warpgroups that share rows each
-        need all the scores, so each computes them."""
-        feeds = self.score_depth and self.columns > 1
-        # With mma.sync, it puts the warps side by side once the first product is wider than tall.
-        is_tall = self.rows >= (self.step if self.score_depth else self.columns)
-        stacks = feeds and self.is_triton if self.is_warpgroup else self.stacks_warps and is_tall
+        """Of the scores or, without any, of the outputs. Warps beyond those that the line has work
+        for repeat the others'."""
+        if self.is_side_by_side:
+            return max(1.0, WARP_COLUMNS * self.warps / self.step)
+        is_tall = not (self.is_warpgroup or self.score_depth) and self.rows >= self.columns
+        stacks = self.is_chained or (self.stacks_warps and is_tall)
         return max(1.0, WARP_ROWS * self.warps / self.rows) if stacks else 1.0
 
     @cached_property
@@ -113,16 +127,28 @@ class TensorLoop:
         return self.rows * self.step * self.duplication if self.score_depth else 0.0
 
     @property
+    def slabs(self) -> float:
+        """Of 16 rows, that a warp has a part in."""
+        return max(1.0, self.rows / WARP_ROWS / (1 if self.is_side_by_side else self.warps))
+
+    @property
     def splits_rows(self) -> bool:
-        """Warps share a row of a search, so each step combines theirs through shared memory."""
-        is_scan = self.score_depth and self.columns == 1
-        return bool(is_scan) and WARP_ROWS * self.warps > self.rows
+        """Warps share a row of scores, so each step combines theirs through shared memory."""
+        is_scan = self.score_depth and self.columns == 1 and WARP_ROWS * self.warps > self.rows
+        return bool(is_scan) or (self.is_side_by_side and self.warps > 1 and self.reduces_rows)
+
+    @property
+    def handed_bytes(self) -> float:
+        """Scores pass through shared memory where a warp multiplies others than it computed."""
+        is_handed = self.is_side_by_side and self.warps > 1
+        return self.rows * self.step * self.operand_bytes if is_handed else 0.0
 
     @property
     def output_duplication(self) -> float:
         """Attention's warps share out its values' columns, if those are more than its rows."""
-        is_shared_out = self.score_depth and (self.is_warpgroup or self.columns > self.rows)
-        return 1.0 if is_shared_out else self.duplication
+        if self.is_side_by_side:
+            return max(1.0, WARP_COLUMNS * self.warps / self.columns)
+        return 1.0 if self.score_depth and self.is_warpgroup else self.duplication
 
     @property
     def _computed_outputs(self) -> float:
@@ -228,19 +254,24 @@ class TensorLoop:
 
     @property
     def kept_bytes(self) -> float:
-        """The rows' own operand, where wgmma reads it from shared memory."""
-        return self.rows * self.score_depth * self.operand_bytes if self.is_warpgroup else 0.0
+        """The rows' own operand, which wgmma and Triton read from shared memory in each step."""
+        is_kept = self.is_warpgroup or self.is_triton
+        return self.rows * self.score_depth * self.operand_bytes if is_kept else 0.0
 
     @property
     def shared_bytes(self) -> float:
+        beside = self.kept_bytes + self.handed_bytes
+        if self.is_chained and self.stages == 1:  # the values take the keys' place
+            widest = max(self.width, self.score_depth) * self.step * self.operand_bytes
+            return min(self.step_bytes, widest) + beside
         if not self.is_async:
             stored = self.operands * self.operand_bytes if self.is_converted else self.step_bytes
-            return stored + self.kept_bytes
+            return stored + beside
         # Weights that are converted free their buffer a step early, but wgmma needs them back.
         written_back = self.operand_bytes if self.is_written_back else 0.0
         spared = self.loaded_bytes - written_back if self.is_converted else 0.0
         spared *= self.resized * (self.is_warpgroup and self.is_triton)
-        return self.buffers * self.step_bytes + self.kept_bytes - spared
+        return self.buffers * self.step_bytes + beside - spared
 
     @cached_property
     def operand_passes(self) -> float:
@@ -253,8 +284,16 @@ class TensorLoop:
             if not self.score_depth:
                 from_shared = self.multiply_adds / wide
             read = self.multiply_adds / WARPGROUP_ROWS + from_shared
-        elif self.score_depth or self.duplication > 1:
-            read = self.streamed * self.warps + self.row_operands * self.duplication
+        elif self.is_side_by_side:  # each warp reads all of A, and its own part of B
+            a = self.rows * (self.score_depth + self.step * self.products)
+            b = self.score_depth * self.duplication + self.width * self.output_duplication
+            read = a * self.warps + b * self.step
+        elif self.is_chained or (self.score_depth and not self.is_triton) or self.duplication > 1:
+            a = self.row_operands + self.kept_bytes / self.operand_bytes
+            read = self.streamed * self.warps + a * self.duplication
+        elif self.score_depth:
+            square = 2 * math.sqrt(self.scores * self.warps)
+            read = self.score_depth * max(self.rows + self.step, square)
         else:
             square = 2 * math.sqrt(self.outputs * self.warps)
             read = self.depth * max(self.rows + self.width, square)
@@ -274,7 +313,8 @@ class TensorLoop:
         filled = filling * self.arriving_bytes(c)
         if self.is_converted and self.is_async:
             filled += c.converted_passes * self.resized * self.loaded_bytes
-        exchanged = self.splits_rows * self.warps * c.row_exchange_passes
+        filled += self.handed_bytes * self.products
+        exchanged = self.splits_rows * self.warps * self.slabs * c.row_exchange_passes
         return self.operand_passes + exchanged + filled / PASS_BYTES
 
     @cached_property
@@ -289,15 +329,13 @@ class TensorLoop:
         if not self.is_warpgroup:
             matrix = self.multiply_adds * self.operand_bytes / DEPTH_BYTES / WARP_OUTPUTS
             matrix += self.operand_passes * WORD_BYTES / VECTOR_BYTES
-        slabs = max(1.0, self.rows / WARP_ROWS / self.warps)
-        softmax = (
-            c.softmax_instructions * slabs + self.outputs / self.threads
-            if self.score_depth and self.has_softmax
-            else 0.0
-        )
+        softmax = 0.0
+        if self.score_depth and self.has_softmax:
+            per_slab = c.softmax_instructions if self.reduces_rows else c.chaining_instructions
+            softmax = per_slab * self.slabs + self.reduces_rows * self.outputs / self.threads
         loading = 0.0 if self.is_bulk else c.instructions_per_tile_load * self.loads
         other = self.other_instructions * self.elements
-        other += self.splits_rows * c.row_exchange_instructions
+        other += self.splits_rows * self.slabs * c.row_exchange_instructions
         return c.step_instructions + matrix / self.warps + softmax + loading + other
 
     def loading_registers(self, c: Constants) -> float:
@@ -309,8 +347,10 @@ class TensorLoop:
     def registers(self, c: Constants) -> float:
         """Per thread, were there no limit."""
         held = self.scores / self.threads if self.in_tensor_memory else self.accumulators
-        fragments = 0.0 if self.is_warpgroup else c.fragment_registers
-        held = c.accumulator_registers * held + fragments
+        held *= c.accumulator_registers + c.end_registers * min(self.end_bytes / WORD_BYTES, 1)
+        held += c.converting_registers * self.elements * self.is_converted
+        if not self.is_warpgroup:  # the compiler reads some fragments ahead
+            held += c.fragment_registers * math.log2(max(2.0, self.operand_passes / self.warps))
         return c.loop_registers + held + self.loading_registers(c)
 
     def softmax_cycles(self, c: Constants) -> float:
@@ -324,6 +364,7 @@ class TensorLoop:
         in_turn = self.score_depth or self.is_promoted or self.is_converted or not self.is_async
         work = issue + matrix if in_turn else smooth_maximum([issue, matrix], c.overlap)
         work += c.step_sync_cycles * (1 + self.splits_rows) + self.softmax_cycles(c)
+        work += c.handover_cycles * bool(self.handed_bytes)
         arrival = self.arriving_bytes(c) / c.tile_bytes_per_cycle
         if not self.is_async and self.stages > 1:  # the next tile waits in registers
             return smooth_maximum([work, arrival + c.tile_latency], c.overlap)
@@ -364,6 +405,9 @@ class TensorLoop:
         ending *= max(c.lone_warp_cycles, self.warps / SCHEDULERS)
         # Nothing hides the wait for the first step's tiles.
         filling = c.tile_latency + self.is_async * self.arriving_bytes(c) / c.tile_bytes_per_cycle
+        if self.end_bytes:
+            ending += c.end_latency * min(self.end_bytes, 1)
+            ending += self.end_bytes * self.outputs / c.end_bytes_per_cycle
         ends = filling + ending + self.outputs / c.outputs_stored_per_cycle
         per_sm = math.ceil(self.shares(shape) / shape.limits.sms)
         at_once = min(shape.resident_blocks, math.ceil(shape.blocks_per_sm), per_sm)

@@ -75,6 +75,14 @@ def is_indirect(flow: Flow, members: Sequence[int], loads: Iterable[int]) -> boo
     )
 
 
+def open_stages(code: Sequence[Decoded], unrolled: int = 1) -> int | None:
+    """Of a loop that loads with cp.async, where its wait leaves some groups of copies open."""
+    groups = sum(inst.opcode == "LDGDEPBAR" for inst in code) / unrolled
+    waits = [inst.operands[-1] for inst in code if inst.opcode == "DEPBAR"]
+    left_open = max((int(word, 16) for word in waits if word.startswith("0x")), default=0)
+    return 2 + int(left_open // groups) if groups and left_open else None
+
+
 def _register(operand: str) -> str:
     return operand.partition(".")[0]
 

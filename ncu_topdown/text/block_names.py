@@ -4,7 +4,8 @@ import ast
 import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeGuard
+
+from ncu_topdown.text.syntax import derived, factors, has_call, is_call, sources_of, words_of
 
 MAX_SOURCE = 500_000  # characters of a file that are parsed
 _FILLED = ("zeros", "full")
@@ -26,6 +27,10 @@ class BlockNames:
     bars_pipeline: bool = False  # its products are in while loops, or their loads under a test
     # Its products take their second operand as it was loaded.
     passes_b_on: bool = field(default=False, compare=False)
+    # The tile along its blocks' first axis, where they have two.
+    first_axis: str | None = field(default=None, compare=False)
+    # Some block that it loads is the same along a side of the tile, as a matrix's vector is.
+    shares_loads: bool = field(default=True, compare=False)
     # The tiles that have an axis of the grid to themselves.
     axes: dict[str, int] = field(default_factory=dict, compare=False)
 
@@ -41,7 +46,7 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         function
         for function in ast.walk(tree)
         if isinstance(function, ast.FunctionDef)
-        and any("jit" in _words(each) for each in function.decorator_list)
+        and any("jit" in words_of(each) for each in function.decorator_list)
     ]
     nodes = [
         node
@@ -52,15 +57,15 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
     constants = {
         node.arg: None
         for node in nodes
-        if isinstance(node, ast.arg) and "constexpr" in _words(node.annotation)
+        if isinstance(node, ast.arg) and "constexpr" in words_of(node.annotation)
     }
-    sizes = constants.keys() & _words(*(node for node in nodes if _is_call(node, _SHAPED)))
-    numbers = _derived(nodes, {"program_id"})
+    sizes = constants.keys() & words_of(*(node for node in nodes if is_call(node, _SHAPED)))
+    numbers = derived(nodes, {"program_id"})
     strides = constants.keys() & _strides(nodes, numbers)
     loops = [node for node in nodes if isinstance(node, Loop)]
     striding = [loop for loop in loops if _is_striding(loop, numbers, sizes)]
     stepping = [loop for loop in loops if loop not in striding]
-    multiplying = [loop for loop in stepping if _has_call(loop, _DOTS)]
+    multiplying = [loop for loop in stepping if has_call(loop, _DOTS)]
     # Around products, the innermost loop that steps is the one that counts.
     tried = (_innermost(multiplying), multiplying) if multiplying else (stepping,)
     found = (_steps(each, nodes, set(constants), sizes, strides) for each in tried)
@@ -86,18 +91,40 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         walks_tile=bool(walked and not tiles),
         bars_pipeline=bool(multiplying) and all(_bars_pipeline(x, constants) for x in tried[0]),
         passes_b_on=bool(multiplying) and all(_passes_b_on(x) for x in multiplying),
+        first_axis=_first_axis(nodes, tile),
+        shares_loads=_shares_loads(nodes, tile),
         axes={name: axis for name, axis in axes.items() if name in tile},
     )
+
+
+def _first_axis(nodes: list[ast.AST], tile: tuple[str, ...]) -> str | None:
+    parts = (node for node in nodes if isinstance(node, ast.Subscript))
+    upright = words_of(*(part.value for part in parts if _is_upright(part.slice)))
+    found = [name for name in tile if not derived(nodes, {name}).isdisjoint(upright)]
+    return found[0] if len(found) == 1 else None
+
+
+def _is_upright(index: ast.expr) -> bool:
+    """`[:, None]`."""
+    return isinstance(index, ast.Tuple) and [*map(type, index.elts)] == [ast.Slice, ast.Constant]
+
+
+def _shares_loads(nodes: list[ast.AST], tile: tuple[str, ...]) -> bool:
+    """Where the source does not show that, it may."""
+    blocks, sides = derived(nodes, {"arange"}), [derived(nodes, {name}) for name in tile]
+    addresses = (words_of(*node.args[:1]) for node in nodes if is_call(node, ("load",)))
+    loaded = [each for each in addresses if not blocks.isdisjoint(each)]
+    return not (sides and loaded) or any(side.isdisjoint(x) for side in sides for x in loaded)
 
 
 def _host_divisors(tree: ast.AST, kernels: Iterable[ast.AST]) -> Iterator[str]:
     """The names and keys by which code outside the kernels divides, as in `meta["BLOCK"]`."""
     on_device = {id(node) for kernel in kernels for node in ast.walk(kernel)}
     for node in (each for each in ast.walk(tree) if id(each) not in on_device):
-        divisors = node.args[1:] if _is_call(node, ("cdiv",)) else []
+        divisors = node.args[1:] if is_call(node, ("cdiv",)) else []
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.FloorDiv | ast.Div):
             divisors = [node.right]
-        yield from _words(*divisors)
+        yield from words_of(*divisors)
         parts = (part for divisor in divisors for part in ast.walk(divisor))
         yield from (str(part.value) for part in parts if isinstance(part, ast.Constant))
 
@@ -106,44 +133,20 @@ def _steps(
     loops: list[Loop], nodes: list[ast.AST], constants: set[str], sizes: set[str], strides: set[str]
 ) -> set[str]:
     """By the plainest evidence that there is."""
-    stated = constants.intersection(_words(*(each for x in loops for each in _range(x)[2:3])))
+    stated = constants.intersection(words_of(*(each for x in loops for each in _range(x)[2:3])))
     # A loop whose bound goes by the tile, as under a causal mask, does not step by it.
     advanced = (constants - strides).intersection(_advances(loops))
     counted = sizes.intersection(_counted(loops, nodes))
     plain = (stated & sizes) or stated or (advanced & sizes)
-    if any(_has_call(loop, _DOTS) for loop in loops):
+    if any(has_call(loop, _DOTS) for loop in loops):
         # Sizes that only a descriptor of the host's knows are in no block's shape.
         return plain or counted or advanced
     return plain or counted - strides
 
 
-def _words(*roots: ast.AST | None, outside: tuple[str, ...] = ()) -> list[str]:
-    """Names and attributes, in the order of the source, that lie `outside` some calls."""
-    nodes = [node for root in filter(None, roots) for node in ast.walk(root)]
-    hidden = {
-        part for node in nodes if outside and _is_call(node, outside) for part in ast.walk(node)
-    }
-    found = [
-        (node.lineno, node.col_offset, node.id if isinstance(node, ast.Name) else node.attr)
-        for node in nodes
-        if isinstance(node, ast.Name | ast.Attribute) and node not in hidden
-    ]
-    return [word for *_, word in sorted(found)]
-
-
-def _is_call(node: ast.AST, names: tuple[str, ...]) -> TypeGuard[ast.Call]:
-    if not isinstance(node, ast.Call):
-        return False
-    return getattr(node.func, "attr", getattr(node.func, "id", "")) in names
-
-
-def _has_call(root: ast.AST, names: tuple[str, ...]) -> bool:
-    return any(_is_call(node, names) for node in ast.walk(root))
-
-
 def _range(loop: Loop) -> list[ast.expr]:
     """Its arguments."""
-    return loop.iter.args if isinstance(loop, ast.For) and _is_call(loop.iter, _RANGES) else []
+    return loop.iter.args if isinstance(loop, ast.For) and is_call(loop.iter, _RANGES) else []
 
 
 def _innermost(loops: list[Loop]) -> list[Loop]:
@@ -153,16 +156,16 @@ def _innermost(loops: list[Loop]) -> list[Loop]:
 
 def _is_striding(loop: Loop, numbers: set[str], sizes: set[str]) -> bool:
     """It starts at the program's own number, and skips what the other programs take."""
-    start, step = _words(*_range(loop)[:1]), _words(*_range(loop)[2:3])
+    start, step = words_of(*_range(loop)[:1]), words_of(*_range(loop)[2:3])
     return bool(step) and sizes.isdisjoint(step) and not numbers.isdisjoint(start)
 
 
 def _bars_pipeline(loop: Loop, constants: Collection[str]) -> bool:
     """A test of constants alone is decided when the kernel is compiled."""
     tests = (part for part in loop.body if isinstance(part, ast.If))
-    tested = [part for part in tests if any(word not in constants for word in _words(part.test))]
+    tested = [part for part in tests if any(word not in constants for word in words_of(part.test))]
     return isinstance(loop, ast.While) or any(
-        _has_call(part, _DOTS) and _has_call(part, ("load",)) for part in tested
+        has_call(part, _DOTS) and has_call(part, ("load",)) for part in tested
     )
 
 
@@ -171,70 +174,62 @@ def _passes_b_on(loop: Loop) -> bool:
     assigned = [node for node in nodes if isinstance(node, ast.Assign | ast.AugAssign)]
 
     def is_loaded(node: ast.AST, may_be_named: bool = True) -> bool:
-        if _is_call(node, ("trans",)) and node.args:
+        if is_call(node, ("trans",)) and node.args:
             node = node.args[0]
         elif isinstance(node, ast.Attribute) and node.attr == "T":
             node = node.value
         if not (may_be_named and isinstance(node, ast.Name)):
-            return _is_call(node, ("load",))
+            return is_call(node, ("load",))
         values = [
             each.value
             for each in assigned
-            if node.id in _words(*(each.targets if isinstance(each, ast.Assign) else [each.target]))
+            if node.id
+            in words_of(*(each.targets if isinstance(each, ast.Assign) else [each.target]))
         ]
         return len(values) == 1 and is_loaded(values[0], may_be_named=False)
 
-    dots = [node for node in nodes if _is_call(node, ("dot",))]
+    dots = [node for node in nodes if is_call(node, ("dot",))]
     return bool(dots) and all(node.args[1:] and is_loaded(node.args[1]) for node in dots)
 
 
 def _lengths(loops: list[Loop], nodes: list[ast.AST], numbers: set[str]) -> Iterator[str]:
     """What counts a loop's iterations, or sets the place at which a program's loop starts."""
     for loop in loops:
-        first = set(_words(*_range(loop)[:1]))
+        first = set(words_of(*_range(loop)[:1]))
         if _range(loop)[1:] and first & numbers:
-            yield from _sources(nodes, first)
+            yield from sources_of(nodes, first)
         elif not _range(loop)[2:]:
             yield from (each.id for each in _range(loop) if isinstance(each, ast.Name))
 
 
 def _accumulators(nodes: list[ast.AST], constants: Collection[str]) -> Iterator[tuple[str, ...]]:
     for node in nodes:
-        if _is_call(node, _FILLED):
-            words = _words(*node.args[:1], *(k.value for k in node.keywords if k.arg == "shape"))
+        if is_call(node, _FILLED):
+            words = words_of(*node.args[:1], *(k.value for k in node.keywords if k.arg == "shape"))
             if len(words) == len(set(words).intersection(constants)) == 2:
                 yield tuple(words)
-
-
-def _factors(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
-    """Each name that is multiplied, with the other factor."""
-    for node in nodes:
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
-            for one, other in ((node.left, node.right), (node.right, node.left)):
-                if isinstance(one, ast.Name):
-                    yield one.id, other
 
 
 def _advances(loops: Iterable[Loop]) -> Iterator[str]:
     """What a loop's counter is multiplied by, and what its pointers advance by."""
     for loop in loops:
-        counter = _words(loop.target) if isinstance(loop, ast.For) else None
-        yield from (name for name, other in _factors(ast.walk(loop)) if _words(other) == counter)
+        counter = words_of(loop.target) if isinstance(loop, ast.For) else None
+        yield from (name for name, other in factors(ast.walk(loop)) if words_of(other) == counter)
         for node in ast.walk(loop):
-            if _is_call(node, ("advance",)):
-                yield from _words(*node.args[-1:])
+            if is_call(node, ("advance",)):
+                yield from words_of(*node.args[-1:])
             elif isinstance(node, ast.AugAssign):
                 is_plain = not any(isinstance(each, ast.Call) for each in ast.walk(node.value))
-                yield from _words(node.value) if is_plain else ()
+                yield from words_of(node.value) if is_plain else ()
 
 
 def _counted(loops: list[Loop], nodes: list[ast.AST]) -> Iterator[str]:
     """What multiplies a single number that comes from a loop's counter, such as its remainder."""
-    counters = _words(*(loop.target for loop in loops if isinstance(loop, ast.For)))
+    counters = words_of(*(loop.target for loop in loops if isinstance(loop, ast.For)))
     inside = [node for loop in loops for node in ast.walk(loop)]
-    counted, blocks = _derived(inside, set(counters)), _derived(nodes, {"arange"}, _REDUCTIONS)
-    for name, other in _factors(inside):
-        if counted.intersection(words := _words(other)) and blocks.isdisjoint(words):
+    counted, blocks = derived(inside, set(counters)), derived(nodes, {"arange"}, _REDUCTIONS)
+    for name, other in factors(inside):
+        if counted.intersection(words := words_of(other)) and blocks.isdisjoint(words):
             yield name
 
 
@@ -242,10 +237,10 @@ def _strides(nodes: list[ast.AST], numbers: set[str]) -> set[str]:
     """What a program's number is multiplied by. A row's length multiplies a block of rows, or a
     product of sizes, and is none. It may also multiply an index that was loaded, as a tile does
     only where its programs take their places from a table."""
-    blocks, loaded = _derived(nodes, {"arange"}, _REDUCTIONS), _derived(nodes, {"load"})
+    blocks, loaded = derived(nodes, {"arange"}, _REDUCTIONS), derived(nodes, {"load"})
     direct, by_table, lengths = set[str](), set[str](), set[str]()
-    for name, other in _factors(nodes):
-        words = set(_words(other, outside=_REDUCTIONS))
+    for name, other in factors(nodes):
+        words = set(words_of(other, outside=_REDUCTIONS))
         is_product = isinstance(other, ast.BinOp) and isinstance(other.op, ast.Mult)
         if words & numbers:
             kind = (
@@ -258,13 +253,13 @@ def _strides(nodes: list[ast.AST], numbers: set[str]) -> set[str]:
 def _axes(nodes: list[ast.AST]) -> Iterator[tuple[str, int]]:
     """The names that multiply one of the program's numbers as it is, with the number's axis."""
     assigned = [
-        (_words(*node.targets), node.value) for node in nodes if isinstance(node, ast.Assign)
+        (words_of(*node.targets), node.value) for node in nodes if isinstance(node, ast.Assign)
     ]
 
     def axis(node: ast.AST) -> int | None:
-        while _is_call(node, _KEEPING) and isinstance(node.func, ast.Attribute):
+        while is_call(node, _KEEPING) and isinstance(node.func, ast.Attribute):
             node = node.func.value if node.func.attr == "to" else next(iter(node.args), node.func)
-        if not _is_call(node, ("program_id",)):
+        if not is_call(node, ("program_id",)):
             return None
         given = next(iter([*node.args, *(each.value for each in node.keywords)]), None)
         return given.value if isinstance(given, ast.Constant) and type(given.value) is int else None
@@ -274,45 +269,7 @@ def _axes(nodes: list[ast.AST]) -> Iterator[tuple[str, int]]:
             parts = value.elts if isinstance(value, ast.Tuple) else [value] * len(names)
             yield from (part for each, part in zip(names, parts, strict=False) if each == name)
 
-    for name, other in _factors(nodes):
+    for name, other in factors(nodes):
         found = {*map(axis, values(other.id) if isinstance(other, ast.Name) else [other])}
         if len(found) == 1 and (only := found.pop()) is not None:
             yield name, only
-
-
-def _flows(
-    nodes: list[ast.AST], ended_by: tuple[str, ...] = ()
-) -> list[tuple[list[str], list[str]]]:
-    """The names that each assignment, loop or helper's argument sets, with those that it uses."""
-    functions = {n.name: n.args.args for n in nodes if isinstance(n, ast.FunctionDef)}
-    flows: list[tuple[list[str], list[str]]] = []
-    for node in nodes:
-        if isinstance(node, ast.Assign):
-            (target, *_), value = node.targets, node.value
-            pairs = [(target, value)]
-            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
-                pairs = [*zip(target.elts, value.elts, strict=False)]
-            flows += [(_words(name), _words(part, outside=ended_by)) for name, part in pairs]
-        elif isinstance(node, ast.For):
-            flows.append((_words(node.target), _words(*getattr(node.iter, "args", ())[:1])))
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            given = zip(functions.get(node.func.id, ()), node.args, strict=False)
-            flows += [([name.arg], _words(value)) for name, value in given]
-    return flows
-
-
-def _reached(start: set[str], flows: list[tuple[list[str], list[str]]]) -> set[str]:
-    found, size = set(start), -1
-    while size < (size := len(found)):
-        found |= {name for names, words in flows if found.intersection(words) for name in names}
-    return found
-
-
-def _derived(nodes: list[ast.AST], seeds: set[str], ended_by: tuple[str, ...] = ()) -> set[str]:
-    """The names whose values come from these names or calls."""
-    return _reached(seeds, _flows(nodes, ended_by))
-
-
-def _sources(nodes: list[ast.AST], names: set[str]) -> set[str]:
-    """The names that the values of these come from."""
-    return _reached(names, [(words, set_) for set_, words in _flows(nodes)])

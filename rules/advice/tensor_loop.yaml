@@ -400,7 +400,8 @@ advice:
     when: is_tunable and now.loop_duplication > 1
     let: {<<: *turns, warps_by: 1 / now.loop_duplication}
     problem: >-
-      {now.loop_warps:count} warps share {now.loop_rows:count} rows, and a warp takes {warp_rows:count}, so
+      {now.loop_warps:count} warps share {'a step of ' if now.loop_is_side_by_side else ''}{now.loop_step if now.loop_is_side_by_side
+      else now.loop_rows:count} {'keys' if now.loop_is_side_by_side else 'rows'}, and a warp takes {warp_rows / 2 if now.loop_is_side_by_side else warp_rows:count}, so
       {'the scores and their softmax' if now.loop_score_depth else 'the products'} are computed {now.loop_duplication:count} times.
 
   # Where the products fit no known form, as in linear attention, the sizes are unknown. A block is

@@ -51,7 +51,7 @@ advice:
     title: >-
       {verb} {name}{joint}{amount:count}{'' if by == 1 or warps_by == 1 else ', with more warps' if warps_by > 1 else ', with fewer warps'}
     problem: Programs finish faster than the GPU can start them. There are {now.blocks:count}.
-    evidence:
+    evidence: &block_evidence
       - A thread loads {now.block_thread_bytes:bytes} at a time from the tensor that is read most.
       - DRAM runs at {dram_throughput if now.instructions == warp_instructions else unknown:pct} of peak, at an occupancy of {occupancy:pct}.
     fix: >-
@@ -93,6 +93,19 @@ advice:
     when: not (now.block_can_widen or is_starting or is_reducing)
     problem: A thread loads only {now.block_thread_bytes:bytes} before it waits, so too little is in flight.
     locate: [awaited_global_loads, global_loads]
+  shallow_stream:
+    cause: memory_latency
+    when: 1 < now.block_stages < most_stages
+    let: {more_stages: 1, stages: "min(now.block_stages + more_stages, most_stages)"}
+    tries: [{more_stages: 2}]
+    title: Raise num_stages to {stages:count}
+    problem: The loop keeps the loads of only {now.block_stages - 1:count} {'steps' if now.block_stages > 2 else 'step'} in flight.
+    evidence: *block_evidence
+    fix: The num_stages of its tl.range is {now.block_stages:count}; try {stages:count}.
+    trade_off: Each stage takes shared memory, which can cost a resident program.
+    knobs: [{name: stages, direction: up, now: now.block_stages, suggested: stages}]
+    locate: [global_loads]
+    apply: [{mechanism: reblock, sizes: {stages: stages}}]
 
   few_threads: &fewer_elements
     <<: *more_elements

@@ -63,3 +63,15 @@ def strides(names: BlockNames | None) -> bool | None:
 def bars_pipeline(names: BlockNames | None) -> bool | None:
     """Its products are in while loops, or their loads under a test, where Triton pipelines none."""
     return names.bars_pipeline if names else None
+
+
+@TRITON.text
+def first_axis(names: BlockNames | None) -> str | None:
+    """The tile along the first axis of two-dimensional blocks."""
+    return names.first_axis if names else None
+
+
+@TRITON.flag
+def shares_loads(names: BlockNames | None) -> bool | None:
+    """Some block that it loads is the same along a side of the tile, as a matrix's vector is."""
+    return names.shares_loads if names else None

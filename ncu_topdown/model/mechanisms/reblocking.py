@@ -9,7 +9,7 @@ from ncu_topdown.model.mechanisms.costs import SHARED_TRAFFIC
 from ncu_topdown.model.mechanisms.registry import trial
 from ncu_topdown.model.mechanisms.trials import beyond, discounted, unspilled
 from ncu_topdown.model.occupancy import MAX_REGISTERS, MAX_THREADS, Shape
-from ncu_topdown.model.quantities import WARP_SIZE, WORD_BYTES, Count, Resource, Wait, share
+from ncu_topdown.model.quantities import WARP_SIZE, WORD_BYTES, Count, Resource, Wait, share, toward
 from ncu_topdown.model.workload import Workload
 
 
@@ -21,26 +21,32 @@ def reblock(
     tile: float = 1,
     step: float = 1,
     warps: float = 1,
+    stages: float = 0,
     spills: float = 0,
     spilled: float = 0,
 ) -> Workload:
-    """A Triton program gets so many times its `tile`, its loop's `step` and its `warps`. The
-    `spills`, which are the share `spilled` of all sectors, end. Settings that do not fit change
-    nothing."""
-    if not ((old := w.blocks) and tile and step and warps) or tile == step == warps == 1:
+    """A Triton program gets so many times its `tile`, its loop's `step` and its `warps`. A
+    pipelined loop gets so many `stages`; 0 keeps them. The `spills`, which are the share `spilled`
+    of all sectors, end. Settings that do not fit change nothing."""
+    if not ((old := w.blocks) and tile and step and warps):
         return w
     new, shape = old.turned(tile, step, warps, c), w.launch
+    if min(stages, old.stages) > 1:
+        new = replace(new, stages=stages)
+    if not (turns := sum(by != 1 for by in (tile, step, warps, new.stages / old.stages))):
+        return w
     dealt = new.thread_bytes / old.thread_bytes
     after = replace(
         shape,
         blocks=shape.blocks / tile,
         threads=shape.threads * warps,
         registers=_registers(shape, dealt, c),
-        shared_bytes=shape.shared_bytes * max(1.0, dealt * warps) ** (1 / 2),
+        shared_bytes=_shared_bytes(shape, old, new, dealt * warps),
     )
     fits = (
         WARP_SIZE <= after.threads <= MAX_THREADS
         and after.registers <= min(MAX_REGISTERS, after.registers_for(1))
+        and after.shared_bytes <= after.limits.shared_per_sm
         and min(new.trips, after.blocks) >= 1
         and (tile >= 1 or old.has_tile_to_halve)
     )
@@ -53,13 +59,29 @@ def reblock(
         registers=after.registers,
         shared_bytes=after.shared_bytes,
     )
+    changed = changed.scale_launch(_waves_filled(after) / _waves_filled(shape))
+    changed = changed.scale_latency(warps**c.waits_by_warps)
     if missed := new.rereads_missed(after, c) - old.rereads_missed(shape, c):
         read = w.total(Count.DRAM_READ)
         once = min(read, old.reread_bytes)
         changed = changed.recount({Count.DRAM_READ: max(once, read + missed * old.reread_bytes)})
     unusual = beyond(c.usual_warps, shape.warps_per_block, after.warps_per_block)
-    turns = unusual + sum(by != 1 for by in (tile, step, warps))
-    return discounted(w, replace(changed, blocks=new), c, turns)
+    return discounted(w, replace(changed, blocks=new), c, unusual + turns)
+
+
+def _shared_bytes(shape: Shape, old: Blocks, new: Blocks, grown: float) -> float:
+    """The blocks have `grown` so many times. Reductions and changes of layout take only a part of
+    a block at a time, but a pipeline holds it whole."""
+    if old.stages == 1:
+        return shape.shared_bytes * math.sqrt(max(1.0, grown))
+    reserved = shape.limits.reserved_bytes
+    return reserved + (shape.shared_bytes - reserved) * grown * new.buffers / old.buffers
+
+
+def _waves_filled(shape: Shape) -> float:
+    """Programs of one length end together, so an SM's last ones may run with room to spare."""
+    waves = max(1.0, math.ceil(shape.blocks_per_sm) / shape.resident_blocks)
+    return waves / math.ceil(waves)
 
 
 def _registers(shape: Shape, dealt: float, c: Constants) -> float:
@@ -73,6 +95,8 @@ def _registers(shape: Shape, dealt: float, c: Constants) -> float:
 
 def _waits_per_step(w: Workload, old: Blocks, new: Blocks, c: Constants) -> float:
     """As a factor. The compiler issues only some of a thread's many loads before the first wait."""
+    if old.stages > 1:
+        return old.buffers / new.buffers
     late = math.pow(new.loads / old.loads, c.late_loads)
     if old.by_reductions:  # such a loop is never unrolled, so each step waits at least once
         steps = w.launch.blocks * w.launch.warps_per_block * old.trips
@@ -93,17 +117,21 @@ def _with_work(w: Workload, old: Blocks, new: Blocks, steps: float, c: Constants
         w.total(Count.GLOBAL_LOADS, Count.GLOBAL_STORES), w.total(Count.MEMORY_INSTRUCTIONS)
     )
     on_chip = global_part * accesses + (1 - global_part) * reductions
+    waits = steps * _waits_per_step(w, old, new, c)
     after = w.scale_counts(
         dict.fromkeys((Count.GLOBAL_LOADS, Count.GLOBAL_STORES), accesses)
-        | dict.fromkeys((*SHARED_TRAFFIC, Count.BARRIERS), reductions)
+        | dict.fromkeys(SHARED_TRAFFIC, toward(reductions, passes, old.staged))
         | {
+            Count.BARRIERS: reductions,
             Count.ACCESS_BYTES: new.width / old.width,
             Count.DEVICE_WAVEFRONTS: passes,
             Count.MEMORY_INSTRUCTIONS: on_chip,
             Count.INSTRUCTIONS: executed,
-            Count.ROUNDS: steps * _waits_per_step(w, old, new, c),
+            Count.ROUNDS: waits,
         }
     )
+    if not w.total(Count.ROUNDS):  # async copies are waited for, though no load is
+        after = after.scale_waits({Wait.MEMORY: waits})
     return after.scale_work(
         {
             Resource.L2_TAGS: passes,

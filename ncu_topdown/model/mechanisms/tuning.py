@@ -1,6 +1,5 @@
 """Other settings for a tensor-core kernel's main loop."""
 
-import math
 from dataclasses import replace
 from statistics import geometric_mean
 
@@ -84,6 +83,7 @@ def retune(
         after = after.recount({Count.L2_WRITTEN: after.total(Count.L2_WRITTEN) + partial})
         after = replace(after, fixed=2 * w.fixed)
     turns = sum(getattr(old, knob) != getattr(new, knob) for knob in _KNOBS)
+    turns += old.is_converted or old.is_indirect  # the model follows these less closely
     is_sure = len({each.resident_blocks for each in shapes}) == 1
     cycles = geometric_mean(new.cycles(each, c) for each in ([shape] if is_sure else shapes))
     after = _with_latency(w, replace(after, loop=replace(new, is_retuned=True)), old, cycles, c)
@@ -140,8 +140,11 @@ def _with_instruction(old: TensorLoop, new: TensorLoop, speed: float) -> TensorL
 
 
 def _shape(shape: Shape, old: TensorLoop, new: TensorLoop, c: Constants) -> Shape:
-    # Of what a thread takes beyond the textbook's registers, some goes with its share of the tile.
-    beyond = (shape.registers - old.registers(c)) * math.sqrt(new.registers(c) / old.registers(c))
+    # What a thread takes beyond the textbook's registers is partly chance.
+    growth = new.registers(c) / old.registers(c)
+    beyond = (
+        (shape.registers - old.registers(c)) * growth * (c.registers_carried if growth != 1 else 1)
+    )
     more = new.tiles / old.tiles * (old.column_tiles / new.column_tiles if old.walks_columns else 1)
     return replace(
         shape,
@@ -156,7 +159,7 @@ def _compiled(wanted: Shape, c: Constants, by: float) -> Shape:
     """With `by` times the registers. The compiler saves a few where that makes room for a block."""
     shape = replace(wanted, registers=wanted.registers * by)
     roomier = shape.registers_for(shape.blocks_by_registers + 1)
-    is_near = shape.registers <= roomier + c.squeezed_registers
+    is_near = shape.registers <= roomier + c.rounded_registers
     return replace(shape, registers=roomier) if is_near else shape
 
 
