@@ -1,5 +1,6 @@
 # The advice in Triton's words. Where the model can try the knobs, a rule gives way to those of
-# advice/tensor_loop.yaml and advice/triton_blocks.yaml.
+# advice/tensor_loop.yaml and advice/triton_blocks.yaml. One that
+# still holds there is priced for a change of code, and so names no knob.
 version: 2
 
 thresholds:
@@ -21,15 +22,19 @@ advice:
     unless: now.block_can_widen or is_triton and known(now.loop_step)
     triton:
       fix: >-
-        Give each thread {vector_bytes / element:count} times as many elements: raise {'the block that the loop
-        steps by' if loops else 'the rows per program' if holds_a_row else 'the block size'}, or lower num_warps
-        from {warps_per_block:count}. If the loads stay narrow, Triton cannot prove them aligned. Pass sizes
+        {'' if known(now.block_trips) else 'Give each thread more elements, with larger blocks or fewer warps. If the loads
+        stay narrow, '}Triton cannot prove {'the loads' if known(now.block_trips) else 'them'} aligned. Pass sizes
         and strides that are multiples of 16, or say so with tl.multiple_of.
       trade_off: A mask must change only at multiples of the vector's length.
     knobs:
-      - {name: step, direction: up, when: is_triton and loops}
-      - {name: tile, direction: up, when: is_triton and not (loops or holds_a_row)}
-      - &fewer_warps {name: warps, direction: down, when: is_triton and known(halved_warps), now: warps_per_block, suggested: halved_warps}
+      - {name: step, direction: up, when: is_triton and loops and not known(now.block_trips)}
+      - {name: tile, direction: up, when: is_triton and not (loops or holds_a_row or known(now.block_trips))}
+      - &fewer_warps
+        name: warps
+        direction: down
+        when: is_triton and known(halved_warps) and not known(now.block_trips)
+        now: warps_per_block
+        suggested: halved_warps
   memory_latency:
     unless: known(now.block_trips) and running <= most
     triton:
@@ -59,10 +64,10 @@ advice:
         parts'}.{'' if uses_tensor or is_striding else ' Where that cannot be done, raise num_warps.'}
       trade_off: "{'' if is_striding else 'Splitting a reduction needs tl.atomic_add or a second kernel.'}"
     knobs:
-      - {name: step, direction: up, when: is_striding}
-      - {name: stages, direction: up, when: is_pipelined}
+      - {name: step, direction: up, when: is_striding and not known(now.block_trips)}
+      - {name: stages, direction: up, when: is_pipelined and not known(now.block_trips)}
       - {name: tile, direction: down, when: "is_triton and first(triton.has_tile, 1) and not is_striding"}
-      - {name: warps, direction: up, when: is_triton and known(doubled_warps) and not (uses_tensor or is_pipelined), now: warps_per_block, suggested: doubled_warps}
+      - {name: warps, direction: up, when: is_triton and known(doubled_warps) and not (uses_tensor or is_pipelined or known(now.block_trips)), now: warps_per_block, suggested: doubled_warps}
   small_blocks:
     unless: known(now.block_trips) and first(triton.has_tile, 1)
     triton:
@@ -108,7 +113,7 @@ advice:
         Each tl.sum, tl.max or scan across warps takes barriers. Keep a block of partial results through
         the loop and reduce it once afterwards, take longer steps, or lower num_warps from {warps_per_block:count}.
     knobs:
-      - {name: step, direction: up, when: is_triton}
+      - {name: step, direction: up, when: is_triton and not known(now.block_trips)}
       - *fewer_warps
   uneven_work:
     triton:
@@ -137,7 +142,7 @@ advice:
       fix: Double the sides of the output tile, or lower num_warps from {warps_per_block:count}, so that each thread computes more outputs.
     knobs:
       - {name: tile, direction: up, when: is_triton}
-      - *fewer_warps
+      - {<<: *fewer_warps, when: is_triton and known(halved_warps)}
   reuse_from_dram:
     let:
       # How many times too many rows the SMs hold at once. More warps to a program make them fewer.
@@ -200,9 +205,10 @@ advice:
   global_atomics:
     triton:
       fix: >-
-        Reduce the block with tl.sum first, and issue one tl.atomic_add per program and address. Let a
-        program take more rows, and pass sem="relaxed".
-    knobs: [{name: tile, direction: up, when: is_triton}]
+        {'The rows come from data. Sort the updates by row, and let one program sum each run before it stores.'
+        if scatters else 'Reduce the block with tl.sum first, and issue one tl.atomic_add per program and address.'}{
+        ' Let a program take more rows.' if first(triton.shares_sums, 1) and not scatters else ''}{'' if scatters else ' Pass sem="relaxed".'}
+    knobs: [{name: tile, direction: up, when: "is_triton and first(triton.shares_sums, 1) and not scatters"}]
   shared_atomics:
     triton:
       fix: Count with tl.histogram or tl.sum over a block, and add the result once.

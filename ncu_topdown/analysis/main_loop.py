@@ -213,6 +213,7 @@ class _Reader:
         if not any(chain.is_fresh or chain.is_scores for chain in self._found.chains):
             return loads
         widest = max((code[index].bytes for index in loads), default=0)
+        copied = max((code[i].bytes for i in loads if code[i].opcode == "LDGSTS"), default=0)
         threads, sectors = counters.get("working_threads"), counters.get("ideal_sectors")
 
         # Triton copies a tile in narrow pieces only where a thread has one of them.
@@ -221,6 +222,8 @@ class _Reader:
         def is_vector(index: int) -> bool:
             if code[index].opcode == "LDGSTS":
                 return self._is_triton and index in narrow and len(narrow) > OPERANDS
+            if self._is_triton and not self._found.scores and code[index].bytes < copied:
+                return True
             if not (threads and sectors):
                 return False
             return 0 < 2 * sectors[index] * SECTOR_BYTES < threads[index] * code[index].bytes

@@ -10,7 +10,7 @@ from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
 from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES, share
-from ncu_topdown.sass import feeds, indices
+from ncu_topdown.sass import feeds, indices, payload
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.text.block_names import BlockNames
 
@@ -120,12 +120,13 @@ def _kinds(
     program: Program, has_loop: bool, scalars: set[int], staging: set[int], c: Constants
 ) -> dict[str, float]:
     totals = Counter[tuple[bool, frozenset[str] | None]]()
-    by_scalars = 0.0
+    by_scalars, values = 0.0, payload.making_values(program.flow)
     for index, executed in enumerate(program.executed or ()):
         classes = program.code[index].classes
         is_inside = index in program.loop_of or not has_loop
         kind = next((each for each in (_ACCESSES, _EXCHANGES, _ARITHMETIC) if each & classes), None)
-        kind = _ACCESSES if index in staging else kind
+        # Integers that become values, as a generator's or an unpacked weight's, are arithmetic too.
+        kind = _ACCESSES if index in staging else kind or (_ARITHMETIC if index in values else None)
         if is_inside and index in scalars and kind is not _EXCHANGES:
             by_scalars += executed
         else:
@@ -136,12 +137,10 @@ def _kinds(
     indexing = min(c.instructions_per_access * accesses, totals[True, None])
     outside = sum(count for (is_inside, _), count in totals.items() if not is_inside)
     sums = max(0, totals[False, _ARITHMETIC] - totals[False, _EXCHANGES])
-    # What unpacks and selects goes with the arithmetic.
-    helping = min(totals[True, None] - indexing, c.helping_instructions * totals[True, _ARITHMETIC])
     return {
-        "by_elements": totals[True, _ARITHMETIC] - added + helping,
+        "by_elements": totals[True, _ARITHMETIC] - added,
         "by_accesses": accesses + indexing,
-        "by_steps": totals[True, None] - indexing - helping + by_scalars,
+        "by_steps": totals[True, None] - indexing + by_scalars,
         "by_reductions": exchanges + added,
         "by_warps": outside - sums,
         "by_sums": sums,

@@ -264,7 +264,6 @@ class Constants:
     reductions_by_rows = Constant(0.3, "Power of the tile by which a step's shuffles and barriers grow.", SWEEPS)
     reductions_by_warps = Constant(0.2, "The same for the warps, whose parts must be combined.", SWEEPS)
     waits_by_warps = Constant(0.08, "Power of the warps by which every wait grows: a program goes at the pace of its slowest.", SWEEPS)
-    helping_instructions = Constant(0.3, "Integer instructions that go with each floating-point one.", SWEEPS)
     usual_warps = factor(8, "Warps of a program beyond which a gain is doubted more.", "No sweep's best setting has more.")
     rereads_all_hit = Constant(0.2, "Share of L2 that the running programs' rows may fill, for a second pass to find them there.", "Measured on layer_norm: no misses at 0.16, half at 0.5.")
     rereads_all_miss = Constant(0.85, "The share from which it finds none.", "Measured on layer_norm: 93% miss at 0.83.")

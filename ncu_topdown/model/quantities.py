@@ -60,6 +60,7 @@ class Resource(StrEnum):
     L2_ATOMIC = "l2_atomic"
     L2_FILL = "l2_fill"
     L2_IN = "l2_in"
+    L2_OUT = "l2_out"
     L2_TAGS = "l2_tags"
     L1_REQUESTS = "l1_requests"
     L1 = "l1"

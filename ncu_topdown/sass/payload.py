@@ -37,6 +37,14 @@ def necessary(flow: Flow) -> dict[int, float]:
     }
 
 
+def making_values(flow: Flow) -> set[int]:
+    """The instructions that work toward what is stored, and not toward its address."""
+    code = flow.code
+    sources = {i: flow.producers(i, data_registers(code[i])) for i in flow.running}
+    results = [i for i in sources if code[i].classes & _STORING]
+    return closure(results, sources, lambda index: "global_load" not in code[index].classes)
+
+
 def stores_double(flow: Flow, index: int) -> bool:
     """Whether what a store or an atomic writes is a double."""
     inst = flow.code[index]

@@ -1,9 +1,11 @@
 """The matrix instructions of a main loop: their shapes, their accumulators, and what feeds them."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from statistics import median
 
 from ncu_topdown.sass import tensor_memory
@@ -136,12 +138,25 @@ def _unrolled(
         late = {i for i in loads if i > staged}
         members = [i for i in once if min([first, *loads]) <= i <= last and i not in late]
     chains = _chains(code, members, shapes, dict.fromkeys(shapes, 1.0))
-    if any(chain.is_scores or chain.sections < LEAST_UNROLLED_STEPS for chain in chains):
+    # The sums start from zero once, unless each step scales its own before it adds them.
+    outputs = _promoted(code, members, chains) or tuple(replace(x, is_fresh=False) for x in chains)
+    if any(chain.is_scores or chain.sections < LEAST_UNROLLED_STEPS for chain in outputs):
         return None
     loop = Loop(members[0], tuple(members), latches=(), entries=(), parent=None, depth=1)
-    # The sums start from zero once, and not in each step.
-    outputs = tuple(replace(chain, is_fresh=False) for chain in chains)
     return Products(loop, executed[first], 1.0, loop.members, outputs, ())
+
+
+def _promoted(
+    code: Sequence[Decoded], members: Sequence[int], chains: Sequence[Chain]
+) -> tuple[Chain, ...]:
+    """Where every step of an unrolled loop has the same short chains, those of one step, as if they
+    went through all."""
+    handovers = [index for index in members if is_handover(code[index])]
+    steps = [[*each] for _, each in groupby(chains, lambda chain: bisect(handovers, chain.start))]
+    forms = {tuple((x.first, x.depth, x.is_fresh, x.is_scores) for x in step) for step in steps}
+    if len(forms) > 1 or any(chain.sections > 1 for chain in chains):
+        return ()
+    return tuple(replace(x, depth=x.depth * len(steps), sections=len(steps)) for x in steps[0])
 
 
 def _main_loop(

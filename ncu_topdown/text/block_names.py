@@ -13,6 +13,7 @@ _SHAPED = ("arange", *_FILLED, "make_block_ptr", "make_tensor_descriptor")
 _RANGES = ("range", "static_range")
 _DOTS = ("dot", "dot_scaled")
 _REDUCTIONS = ("sum", "max", "min", "argmax", "argmin")
+_ATOMICS = ("atomic_add", "atomic_max", "atomic_min")
 _KEEPING = ("to", "multiple_of")  # calls that leave a number as it is
 Loop = ast.For | ast.While
 
@@ -31,6 +32,8 @@ class BlockNames:
     first_axis: str | None = field(default=None, compare=False)
     # Some block that it loads is the same along a side of the tile, as a matrix's vector is.
     shares_loads: bool = field(default=True, compare=False)
+    # So is some address that it adds to atomically, as a column sum's is.
+    shares_sums: bool = field(default=True, compare=False)
     # The tiles that have an axis of the grid to themselves.
     axes: dict[str, int] = field(default_factory=dict, compare=False)
 
@@ -83,6 +86,7 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
     divisors = set(_host_divisors(tree, kernels))
     tiles -= {columns for rows, columns in pairs if rows in divisors and columns not in divisors}
     tile = tuple(name for name in constants if name in (tiles or walked))
+    blocks, sides = derived(nodes, {"arange"}), [derived(nodes, {name}) for name in tile]
     return BlockNames(
         tile=tile,
         step=tuple(name for name in constants if name in steps),
@@ -92,7 +96,8 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         bars_pipeline=bool(multiplying) and all(_bars_pipeline(x, constants) for x in tried[0]),
         passes_b_on=bool(multiplying) and all(_passes_b_on(x) for x in multiplying),
         first_axis=_first_axis(nodes, tile),
-        shares_loads=_shares_loads(nodes, tile),
+        shares_loads=_is_shared([x for x in _addresses(nodes, ("load",)) if x & blocks], sides),
+        shares_sums=_is_shared([*_addresses(nodes, _ATOMICS)], sides),
         axes={name: axis for name, axis in axes.items() if name in tile},
     )
 
@@ -109,12 +114,13 @@ def _is_upright(index: ast.expr) -> bool:
     return isinstance(index, ast.Tuple) and [*map(type, index.elts)] == [ast.Slice, ast.Constant]
 
 
-def _shares_loads(nodes: list[ast.AST], tile: tuple[str, ...]) -> bool:
-    """Where the source does not show that, it may."""
-    blocks, sides = derived(nodes, {"arange"}), [derived(nodes, {name}) for name in tile]
-    addresses = (words_of(*node.args[:1]) for node in nodes if is_call(node, ("load",)))
-    loaded = [each for each in addresses if not blocks.isdisjoint(each)]
-    return not (sides and loaded) or any(side.isdisjoint(x) for side in sides for x in loaded)
+def _addresses(nodes: list[ast.AST], calls: tuple[str, ...]) -> Iterator[set[str]]:
+    return (set(words_of(*node.args[:1])) for node in nodes if is_call(node, calls))
+
+
+def _is_shared(addresses: list[set[str]], sides: list[set[str]]) -> bool:
+    """Some address owes nothing to some side of the tile. Without either, one may."""
+    return not (addresses and sides) or any(not x & side for x in addresses for side in sides)
 
 
 def _host_divisors(tree: ast.AST, kernels: Iterable[ast.AST]) -> Iterator[str]:

@@ -15,11 +15,11 @@ causes:
 sites:
   sectors_of_atomics: {of: [global_atomic], weight: inst.sectors}
   shared_address_atomics: {of: [global_atomic], where: not inst.lane_varying, weight: inst.working_threads}
-  # Neighbouring lanes update neighbouring words, so no two of a warp can be combined.
+  # Neighbouring lanes update neighbouring words, so hardly two of a warp can be combined.
   consecutive_atomics: &consecutive
     of: [global_atomic]
     where: >-
-      inst.lane_varying and inst.working_threads * inst.bytes <= sector_bytes * inst.sectors
+      inst.lane_varying and most * inst.working_threads * inst.bytes <= sector_bytes * inst.sectors
       and inst.sectors <= misaligned_sectors * inst.ideal_sectors
     weight: inst.working_threads
   lone_atomics:

@@ -75,3 +75,9 @@ def first_axis(names: BlockNames | None) -> str | None:
 def shares_loads(names: BlockNames | None) -> bool | None:
     """Some block that it loads is the same along a side of the tile, as a matrix's vector is."""
     return names.shares_loads if names else None
+
+
+@TRITON.flag
+def shares_sums(names: BlockNames | None) -> bool | None:
+    """So is some address that it adds to atomically, as a column sum's is."""
+    return names.shares_sums if names else None

@@ -78,6 +78,7 @@ def retune(
         registers=min(shape.registers, MAX_REGISTERS),
         shared_bytes=shape.shared_bytes,
     )
+    after = _with_tail(w, after)
     if splits > 1:  # the partial sums pass through L2, and combining them is a launch of its own
         partial = new.tiles * new.outputs * WORD_BYTES / SECTOR_BYTES
         after = after.recount({Count.L2_WRITTEN: after.total(Count.L2_WRITTEN) + partial})
@@ -92,6 +93,16 @@ def retune(
     # Near the cap, the compiler computes addresses anew, orders the code worse, and then spills.
     easy = max(c.easy_registers * _cap(shape), 0.0 if spills else needed)
     return discounted(w, slowed(after, max(1.0, shape.registers / easy)), c, turns)
+
+
+def _with_tail(before: Workload, after: Workload) -> Workload:
+    """Where blocks differ in their work, SMs run dry while the last ones end. That takes the
+    longer, the fewer waves there are."""
+    old, new = (each.blocks_per_sm / each.resident_blocks for each in (before.launch, after.launch))
+    if old <= 1:
+        return after
+    tail = max(0.0, before.launch.spread / before.spread - 1)
+    return after.scale_launch(spread=(1 + tail) / (1 + tail * old / max(new, 1)))
 
 
 def _as_counted(w: Workload, loop: TensorLoop, c: Constants) -> Workload:
@@ -224,8 +235,8 @@ def _with_work(w: Workload, old: TensorLoop, new: TensorLoop, c: Constants) -> W
             Resource.SPECIAL: steps * new.threads * new.elements / (old.threads * old.elements),
             Resource.ADU: executed,
             Resource.DRAM: new.dram_waste(c) / old.dram_waste(c),
-            Resource.L2_FILL: requests**c.l2_fill_by_requests,
         }
+        | dict.fromkeys((Resource.L2_FILL, Resource.L2_OUT), requests**c.l2_fill_by_requests)
         | dict.fromkeys((Resource.L2_TAGS, Resource.L2_IN, Resource.L1_REQUESTS), requests)
     )
 
