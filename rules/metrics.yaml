@@ -265,6 +265,7 @@ counters:
   working_threads: [thread_inst_executed_true]
   sectors: *sectors
   ideal_sectors: *ideal_sectors
+  lines: [memory_l1_tag_requests_global]
   wavefronts: *wavefronts
   ideal_wavefronts: *ideal_wavefronts
 

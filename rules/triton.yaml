@@ -125,8 +125,8 @@ advice:
       fix: Use larger blocks, so that each thread has several independent elements, and reduce once after the loop.
     knobs: [{name: tile, direction: up, when: is_triton}]
   reuse_through_caches:
-    # Triton loads each of a stencil's shifted blocks whole, however large they are.
-    unless: now.block_can_widen or is_triton and (known(now.loop_step) or not first(triton.shares_loads, 1))
+    # Where there is a tile, its trials price what it shares. A stencil's shifted blocks share nothing.
+    unless: now.block_can_widen or is_triton and (known(now.loop_step) or known(now.block_trips) and triton.has_tile)
     triton:
       title: Use each loaded block for more outputs
       fix: >-
@@ -165,14 +165,18 @@ advice:
     unless: is_triton and site.split_runs > most * site.wasted_sectors
     triton:
       fix: >-
-        {'No axis of the block has a stride of 1, so Triton lays the lanes of a warp down its rows. Lower ' if runs_down else ''}{
-        triton.first_axis if runs_down else ''}{', to 1 if you can. Or load interleaved fields together, and part them with tl.split.'
-        if runs_down else 'The addresses come from loaded data. Reorder the data, or sort the indices, so that neighbouring
+        {'No axis of the block has a stride of 1, so Triton lays the lanes of a warp down its rows. Load interleaved
+        fields together, part them with tl.split, and tl.join them to store. Short of that, lower ' if runs_down else
+        'The rows of the block are shorter than a sector. Raise ' if has_short_runs else ''}{
+        triton.first_axis if runs_down else triton.contiguous if has_short_runs else ''}{'.' if runs_down else
+        ', until they have 64 bytes or more.' if has_short_runs else 'The addresses come from loaded data. Reorder the data, or sort the indices, so that neighbouring
         elements of a block are neighbours in memory.' if gathers else 'Let a tl.arange of 32 bytes or more
         run along the axis of stride 1. For columns, load a two-dimensional block; for interleaved
         fields, load them together and part them with tl.split. If the block already runs along its rows, they
         start between sectors, so pad their stride to a multiple of 16 elements.'}
-    knobs: [{name: tile, direction: down, when: runs_down, parameters: [triton.first_axis]}]
+    knobs:
+      - {name: tile, direction: down, when: runs_down and 2 * sector_efficiency < 1, parameters: [triton.first_axis]}
+      - {name: tile, direction: up, when: has_short_runs, parameters: [triton.contiguous]}
   shared_bank_conflicts:
     unless: is_triton and now.loop_is_converted
     let:
@@ -249,7 +253,11 @@ advice:
       fix: Use tl.dot with 16-bit operands and sides of 16 or more. For float32, leave out input_precision="ieee".
   instruction_cache:
     triton:
-      fix: Use range in place of tl.static_range, or smaller blocks, whose code is unrolled for each thread.
+      fix: The code is unrolled for each element of a thread. Use smaller blocks or more warps, or range in place of tl.static_range.
+    knobs:
+      - {name: step, direction: down, when: is_triton and known(triton.step)}
+      - {name: tile, direction: down, when: is_triton and triton.has_tile and not known(triton.step)}
+      - {name: warps, direction: up, when: is_triton and known(doubled_warps), now: warps_per_block, suggested: doubled_warps}
   checks_in_a_loop:
     triton:
       title: Take tl.device_assert or tl.device_print out of the loop

@@ -211,7 +211,7 @@ _declare(
     ),
     ("filled", "share", "the elements of those steps that are not masked"),
     ("thread_bytes", "bytes", "what a thread loads per step from the tensor that is read most"),
-    ("width", "bytes", "what one of those loads moves"),
+    ("has_short_runs", "", "whether its tile is a sector wide at most, along the contiguous axis"),
     ("walks_tile", "", "whether a larger tile makes its loop longer, and no block larger"),
     ("can_widen", "", "whether more elements per thread would make its loads wider"),
 )

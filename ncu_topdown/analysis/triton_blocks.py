@@ -1,15 +1,24 @@
 """Read how a Triton kernel without a tensor-core loop deals its blocks out to its threads."""
 
+import math
 import re
 from collections import Counter, defaultdict
 
 from ncu_topdown.analysis.code import Program
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
+from ncu_topdown.launch import INSTRUCTION_BYTES
 from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import VECTOR_BYTES, WARP_SIZE, WORD_BYTES, share
+from ncu_topdown.model.quantities import (
+    LINE_BYTES,
+    SECTOR_BYTES,
+    VECTOR_BYTES,
+    WARP_SIZE,
+    WORD_BYTES,
+    share,
+)
 from ncu_topdown.sass import feeds, indices, payload
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.text.block_names import BlockNames
@@ -17,6 +26,7 @@ from ncu_topdown.text.block_names import BlockNames
 UNROLLED = 4  # how often the compiler repeats a short loop's body by itself
 LOOPED = 0.5  # of the loaded bytes, for a loop to count as the kernel's steps
 FULL = 0.9  # of the lanes; a loop that masks fewer gains nothing from a shorter step
+SHORT_RUN = 0.6  # of what a warp could take of a line; rows that start within lines lose less
 _ARITHMETIC = frozenset({"fp32", "fp64", "fp16", "special", "convert"})
 _ACCESSES = frozenset({"global_load", "global_store", "global_atomic"})
 _EXCHANGES = frozenset({"shuffle", "barrier", "shared_load", "shared_store"})
@@ -54,6 +64,7 @@ def read(
     is_aligned = count <= (UNROLLED if has_loop and not exchanges else 1)
     # The compiler unrolls only loops whose threads have little to do, and exchange nothing.
     unrolled = count if is_aligned and width < VECTOR_BYTES else 1
+    is_aligned |= _stores_one_vector(program, width)  # then they are a filter's taps
     warps = shape.blocks * shape.warps_per_block
     staging = _staging(program)
     kinds = _kinds(program, has_loop, scalars, staging, c)
@@ -69,6 +80,11 @@ def read(
         narrowest=min(width, WORD_BYTES / 2),
         has_tile_to_halve=_scales_its_number(program),
         walks_tile=bool(has_loop and names and names.walks_tile),
+        run_bytes=_run_bytes(program, loads, names, facts.input(Input.OUTPUT_BYTES), shape),
+        runs_along=_runs_along(names),
+        has_other_side=bool(names and names.tile[1:]),
+        sharing=_sharing(names, c),
+        code_bytes=len(program.flow.running) * INSTRUCTION_BYTES,
         reread_bytes=(facts.input(Input.REREAD_BYTES) or 0.0) if program.loops[1:] else 0.0,
         cache_bytes=facts.input(Input.L2_BYTES) or 0.0,
         **kinds,
@@ -78,6 +94,49 @@ def read(
 def _stages(program: Program, load: int) -> int:
     members = program.loops[program.loop_of[load]].members
     return feeds.open_stages([program.code[index] for index in members]) or 2
+
+
+def _stores_one_vector(program: Program, width: float) -> bool:
+    """All lanes store once, and about as much as one load brings."""
+    stores, executed = program.members(["global_store"]), program.executed or []
+    threads = program.counters.get("working_threads")
+    return bool(
+        len(stores) == 1
+        and threads
+        and threads[stores[0]] > FULL * WARP_SIZE * executed[stores[0]]
+        and program.code[stores[0]].bytes <= 2 * width
+        and not program.members(["shuffle"])
+    )
+
+
+def _runs_along(names: BlockNames | None) -> str:
+    if not (names and names.contiguous and (names.tile + names.step)[1:]) or names.is_interleaved:
+        return ""
+    return "tile" if names.contiguous in names.tile else "step"
+
+
+def _run_bytes(
+    program: Program, loads: list[int], names: BlockNames | None, stored: float | None, shape: Shape
+) -> float:
+    """What these loads take of each line, where a warp has more to take. A longer run shows only
+    in the outputs of a column's sum, which may be twice as wide as its inputs."""
+    counters = (program.counters.get(name) for name in ("lines", "sectors", "ideal_sectors"))
+    lines, sectors, ideal = (sum(each[i] for i in loads) if each else 0.0 for each in counters)
+    if not (lines and ideal and _runs_along(names)):
+        return math.inf
+    taken = SECTOR_BYTES * (sectors if SHORT_RUN * sectors > lines else ideal) / lines
+    if taken < SHORT_RUN * min(LINE_BYTES, WARP_SIZE * program.code[loads[0]].bytes):
+        return taken
+    if stored and names and names.step and _runs_along(names) == "tile":
+        return max(taken, stored / shape.blocks / 2)
+    return 2 * LINE_BYTES
+
+
+def _sharing(names: BlockNames | None, c: Constants) -> float:
+    """A product's thread reads a row and a column for a square of outputs."""
+    if not (names and names.tile and names.shares_loads):
+        return 0.0
+    return 1 / 2 if names.multiplies else c.broadcast_sharing
 
 
 def _staging(program: Program) -> set[int]:

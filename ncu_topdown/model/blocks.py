@@ -4,12 +4,13 @@ A program loads a block, or loops over blocks, and Triton deals each block out t
 a larger tile, a longer step and fewer warps all give a thread more elements at a time.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import VECTOR_BYTES, share
+from ncu_topdown.model.quantities import LINE_BYTES, SECTOR_BYTES, VECTOR_BYTES, WARP_SIZE, share
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Blocks:
     staged: float = 0  # the share of shared memory's passes that those take
     filled: float = 1  # of the steps' elements; the rest of each program's last step is masked
     walks_tile: bool = False  # a larger tile makes the loop longer, and no block larger
+    run_bytes: float = math.inf  # of a block's row, that lie together in memory
+    runs_along: str = ""  # the knob that sets them, where the source shows that
+    has_other_side: bool = False  # of the tile, which is turned unless the runs are short
+    sharing: float = 0  # power of a thread's outputs by which its loads for each become fewer
+    code_bytes: float = 0
     reread_bytes: float = 0  # that a later loop loads again, in the whole launch
     cache_bytes: float = 0  # of L2
 
@@ -49,6 +55,15 @@ class Blocks:
     def buffers(self) -> float:
         """The steps whose loads are in flight. Triton refills a buffer once it has used it."""
         return max(1.0, self.stages - 1)
+
+    @property
+    def has_short_runs(self) -> bool:
+        return self.runs_along == "tile" and self.run_bytes <= SECTOR_BYTES
+
+    @property
+    def request_bytes(self) -> float:
+        """That L2 is asked for at a time."""
+        return min(LINE_BYTES, self.run_bytes, WARP_SIZE * self.width)
 
     @property
     def _masked_steps(self) -> float:
@@ -68,14 +83,19 @@ class Blocks:
         trips = max(1.0, needed + self._masked_steps) if self.filled < 1 else needed
         padding = trips / needed * self.filled
         exchanged = held**c.reductions_by_rows * warps**c.reductions_by_warps
+        turns_run = not self.has_other_side or (self.has_short_runs and tile > 1)
+        longer = {"tile": held if turns_run else 1, "step": step}.get(self.runs_along, 1)
+        fewer = (held / warps) ** -self.sharing
         return replace(
             self,
             trips=trips,
             filled=needed / trips,
             loads=loads,
             width=width,
+            run_bytes=self.run_bytes * longer,
+            code_bytes=self.code_bytes * dealt * repeats,
             by_elements=self.by_elements * repeats * padding,
-            by_accesses=self.by_accesses * loads / self.loads / dealt * padding,
+            by_accesses=self.by_accesses * loads / self.loads / dealt * padding * fewer,
             by_steps=self.by_steps / dealt * padding,
             by_reductions=self.by_reductions / dealt * exchanged * padding,
             by_warps=self.by_warps * warps / tile,

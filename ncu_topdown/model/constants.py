@@ -259,6 +259,8 @@ class Constants:
     retuning_reached = Constant((0.7, 0.9, 1.1), "Power of the modelled change in latency that other settings bring.", "Assumed.")
 
     # The blocks of other Triton kernels.
+    cached_code = factor(60000, "Bytes of code that a thread's elements may unroll to.", "Measured on chirp_waveform: 1.4 times as slow with 65 kB, and 4 times with 134 kB.")
+    broadcast_sharing = part(0.3, "Power of a thread's outputs by which the loads for each become fewer, where a side of the tile shares some.", SWEEPS)
     block_registers = factor(26, "Registers per thread that do not grow with its elements.", SWEEPS)
     spilled_need = factor(1.3, "Registers that a kernel at the cap would take, over that cap.", SWEEPS)
     reductions_by_rows = Constant(0.3, "Power of the tile by which a step's shuffles and barriers grow.", SWEEPS)

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Self
 
 WARP_SIZE = 32
+LINE_BYTES = 128
 SECTOR_BYTES = 32
 SECTORS_PER_LINE = 4
 WORD_BYTES = 4  # a register, and a bank of shared memory

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ncu_topdown.text import strides as addressing
 from ncu_topdown.text.syntax import derived, factors, has_call, is_call, sources_of, words_of
 
 MAX_SOURCE = 500_000  # characters of a file that are parsed
@@ -30,6 +31,11 @@ class BlockNames:
     passes_b_on: bool = field(default=False, compare=False)
     # The tile along its blocks' first axis, where they have two.
     first_axis: str | None = field(default=None, compare=False)
+    # The one tile or step along which its blocks lie in memory.
+    contiguous: str | None = field(default=None, compare=False)
+    # Some block's elements lie apart along every side, as interleaved fields do.
+    is_interleaved: bool = field(default=False, compare=False)
+    multiplies: bool = field(default=False, compare=False)  # a loop has tl.dot
     # Some block that it loads is the same along a side of the tile, as a matrix's vector is.
     shares_loads: bool = field(default=True, compare=False)
     # So is some address that it adds to atomically, as a column sum's is.
@@ -85,8 +91,15 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
     # A head's number multiplies its size as a program's does its tile. But no grid divides by it.
     divisors = set(_host_divisors(tree, kernels))
     tiles -= {columns for rows, columns in pairs if rows in divisors and columns not in divisors}
+    tiles -= _whole_sizes(tree, kernels, nodes, tiles - divisors, divisors)
     tile = tuple(name for name in constants if name in (tiles or walked))
     blocks, sides = derived(nodes, {"arange"}), [derived(nodes, {name}) for name in tile]
+    # A vector beside a block, such as its rows' sums, lies along the other side.
+    spans = [derived(nodes, {name}) for name in (*tile, *steps)]
+    places = (x.args[0] for x in nodes if is_call(x, ("load", "store")) and x.args)
+    whole = (x for x in places if all(span.intersection(words_of(x)) for span in spans))
+    laid = [addressing.of_address(place, nodes) for place in whole]
+    along = {name for each in laid for name in each.unit}
     return BlockNames(
         tile=tile,
         step=tuple(name for name in constants if name in steps),
@@ -96,10 +109,32 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         bars_pipeline=bool(multiplying) and all(_bars_pipeline(x, constants) for x in tried[0]),
         passes_b_on=bool(multiplying) and all(_passes_b_on(x) for x in multiplying),
         first_axis=_first_axis(nodes, tile),
+        contiguous=along.pop() if len(along) == 1 and along <= {*tile, *steps} else None,
+        is_interleaved=any(each.spaced and not each.unit for each in laid),
+        multiplies=bool(multiplying),
         shares_loads=_is_shared([x for x in _addresses(nodes, ("load",)) if x & blocks], sides),
         shares_sums=_is_shared([*_addresses(nodes, _ATOMICS)], sides),
         axes={name: axis for name, axis in axes.items() if name in tile},
     )
+
+
+def _whole_sizes(
+    tree: ast.AST,
+    kernels: list[ast.FunctionDef],
+    nodes: list[ast.AST],
+    sizes: set[str],
+    divisors: set[str],
+) -> set[str]:
+    """Those that no mask bounds and no grid divides by, in a file that launches its kernels."""
+    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    launches = [call for call in calls if isinstance(call.func, ast.Subscript)]
+    if {kernel.name for kernel in kernels}.isdisjoint(words_of(*(x.func for x in launches))):
+        return set()
+    given = (each for call in launches for each in call.keywords)
+    divided = {each.arg for each in given if divisors.intersection(words_of(each.value))}
+    divided |= {name.upper() for name in divisors}
+    bounds = words_of(*(node for node in nodes if isinstance(node, ast.Compare)))
+    return {name for name in sizes - divided if derived(nodes, {name}).isdisjoint(bounds)}
 
 
 def _first_axis(nodes: list[ast.AST], tile: tuple[str, ...]) -> str | None:

@@ -41,5 +41,6 @@ advice:
         grid = (triton.cdiv(m, BLOCK_M), triton.cdiv(n, BLOCK_N))  # smaller blocks, or split K
     locate: [hot]
     # A grid that covers the SMs was often sized so because the problem has no more to give.
-    redesign: not (leaves_sms_idle or splits or walks)
+    # Without a tile, a Triton kernel needs a new axis, and its knobs go first.
+    redesign: not (leaves_sms_idle or splits or walks) or known(now.block_trips) and not first(triton.has_tile or triton.strides, 1)
     apply: [{mechanism: more_blocks, sizes: {splits: splits}}]

@@ -24,10 +24,16 @@ advice:
       is_starting: known(now.block_trips) and busy.launch * now.blocks / grid_size > busy_block_starts
       # Where no size sets a program's share, it takes one row, and can take several.
       adds_rows: is_starting and takes_one_row and tile_by > 1
-      is_possible: (step_by == 1 or has_step) and (tile_by == 1 or adds_rows or first(triton.has_tile, not holds_a_row))
+      # More rows of interleaved fields spread a warp's lanes further.
+      spreads_lanes: first(tile_by > 1 and triton.is_interleaved and known(triton.first_axis) and not known(triton.across), 0)
+      is_possible: >-
+        (step_by == 1 or has_step) and (tile_by == 1 or adds_rows or first(triton.has_tile, not holds_a_row))
+        and not spreads_lanes
+      # Of two sides, the one to raise.
+      side: (triton.contiguous if now.block_has_short_runs else triton.across) if tile_by > 1 else unknown
       name: >-
         first(triton.step, 'the block that the loop steps by') if step_by != 1 else 'the rows per program' if adds_rows
-        else first(triton.tile, 'the block size') if tile_by != 1 else 'num_warps'
+        else first(side, triton.tile, 'the block size') if tile_by != 1 else 'num_warps'
       by: step_by * tile_by
       verb: >-
         'Double' if by == 2 else 'Halve' if 2 * by == 1 else 'Multiply' if by > 1 else 'Divide' if by < 1
@@ -61,7 +67,7 @@ advice:
     trade_off: Each element that a thread holds takes registers.
     knobs:
       - {name: step, direction: up, when: step_times > 1, factor: step_times}
-      - {name: tile, direction: up, when: tile_times > 1, factor: tile_times}
+      - {name: tile, direction: up, when: tile_times > 1, factor: tile_times, parameters: [side]}
       - {name: warps, direction: up, when: warps_by > 1, now: warps_now, suggested: warps_now * warps_by}
       - {name: warps, direction: down, when: warps_by < 1, now: warps_now, suggested: warps_now * warps_by}
       - {name: step, direction: down, when: step_times < 1, factor: step_times}

@@ -17,7 +17,6 @@ causes:
         and the tags of L2 {l2_tags:pct}.
 thresholds:
   least_row_threads: {value: 4, meaning: "Width of a block from which its sectors show that threadIdx.x runs along the rows.", source: "A narrower one wastes about as many either way."}
-  strided_sectors: {value: 6, meaning: "Sectors of a narrow load from which its lanes are taken to lie in several rows.", source: "Along one row, bytes or halves in threes take 6 at most."}
 sites:
   partial_stores:
     of: [global_store]
@@ -67,9 +66,8 @@ advice:
       slower: first(max(1, missing_latency / round_latency), 1)  # were every load to miss L1
       gathers: from_data > most
       # Where Triton finds no axis of stride 1, it lays a warp's lanes along the first.
-      runs_down: >-
-        first(known(triton.first_axis) and now.block_width <= word_bytes and not (now.block_can_widen or by_stores)
-        and from_data < minor and sectors_per_load > strided_sectors, 0)
+      runs_down: first(known(triton.first_axis) and triton.is_interleaved and from_data < minor, 0)
+      has_short_runs: first(now.block_has_short_runs and from_data < minor, 0)
       loads_waste: load_sectors > ideal_load_sectors * (1 + trace)
       stores_waste: store_sectors > ideal_store_sectors * (1 + trace)
       is_sparse_gather: gathers and first(sector_bytes * max(ideal_load_sectors, ideal_store_sectors) < dense_gather_share * min(allocated_bytes, dram_bytes), 0)

@@ -72,12 +72,27 @@ def first_axis(names: BlockNames | None) -> str | None:
 
 
 @TRITON.flag
-def shares_loads(names: BlockNames | None) -> bool | None:
-    """Some block that it loads is the same along a side of the tile, as a matrix's vector is."""
-    return names.shares_loads if names else None
+def shares_sums(names: BlockNames | None) -> bool | None:
+    """It adds atomically to addresses that are the same along a side of the tile."""
+    return names.shares_sums if names else None
+
+
+@TRITON.text
+def contiguous(names: BlockNames | None) -> str | None:
+    """The one tile or step along which its blocks lie in memory."""
+    return names.contiguous if names else None
+
+
+@TRITON.text
+def across(names: BlockNames | None) -> str | None:
+    """Of two tiles, the one that neighbouring lanes do not run along."""
+    if not (names and len(names.tile) == 2):
+        return None
+    along = names.first_axis if names.is_interleaved else names.contiguous
+    return next(name for name in names.tile if name != along) if along in names.tile else None
 
 
 @TRITON.flag
-def shares_sums(names: BlockNames | None) -> bool | None:
-    """So is some address that it adds to atomically, as a column sum's is."""
-    return names.shares_sums if names else None
+def is_interleaved(names: BlockNames | None) -> bool | None:
+    """Some block's elements lie apart along every side, as interleaved fields do."""
+    return names.is_interleaved if names else None

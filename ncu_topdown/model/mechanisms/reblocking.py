@@ -47,6 +47,7 @@ def reblock(
         WARP_SIZE <= after.threads <= MAX_THREADS
         and after.registers <= min(MAX_REGISTERS, after.registers_for(1))
         and after.shared_bytes <= after.limits.shared_per_sm
+        and new.code_bytes <= max(old.code_bytes, c.cached_code)
         and min(new.trips, after.blocks) >= 1
         and (tile >= 1 or old.has_tile_to_halve)
     )
@@ -112,11 +113,13 @@ def _with_work(w: Workload, old: Blocks, new: Blocks, steps: float, c: Constants
     executed = new.instructions / old.instructions
     # Under a word per thread, a request fills less than one pass of L1 and one line of L2.
     passes = accesses * max(new.width, WORD_BYTES) / max(old.width, WORD_BYTES)
+    passes *= (new.by_accesses / old.by_accesses / accesses) if old.by_accesses else 1
     passes *= new.filled / old.filled  # masked lanes take none
     global_part = share(
         w.total(Count.GLOBAL_LOADS, Count.GLOBAL_STORES), w.total(Count.MEMORY_INSTRUCTIONS)
     )
     on_chip = global_part * accesses + (1 - global_part) * reductions
+    requests = old.request_bytes / new.request_bytes
     waits = steps * _waits_per_step(w, old, new, c)
     after = w.scale_counts(
         dict.fromkeys((Count.GLOBAL_LOADS, Count.GLOBAL_STORES), accesses)
@@ -134,8 +137,8 @@ def _with_work(w: Workload, old: Blocks, new: Blocks, steps: float, c: Constants
         after = after.scale_waits({Wait.MEMORY: waits})
     return after.scale_work(
         {
-            Resource.L2_TAGS: passes,
-            Resource.L2_FILL: passes**c.l2_fill_by_requests,
+            Resource.L2_TAGS: requests,
+            Resource.L2_FILL: requests**c.l2_fill_by_requests,
             Resource.ADU: steps,
             Resource.CONSTANT: steps,
         }
