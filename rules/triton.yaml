@@ -208,10 +208,12 @@ advice:
       fix: Triton passes these values through shared memory to change their layout. Keep a block's shape from load to store, and broadcast along the outer axis.
   global_atomics:
     triton:
+      title: "{'Group the updates by their row' if scatters else 'Give each program more items for its atomic' if once_a_block else 'Combine values before the global atomic'}"
       fix: >-
         {'The rows come from data. Sort the updates by row, and let one program sum each run before it stores.'
-        if scatters else 'Reduce the block with tl.sum first, and issue one tl.atomic_add per program and address.'}{
-        ' Let a program take more rows.' if first(triton.shares_sums, 1) and not scatters else ''}{'' if scatters else ' Pass sem="relaxed".'}
+        if scatters else 'Each program already issues only one.' if once_a_block else
+        'Reduce the block with tl.sum first, and issue one tl.atomic_add per program and address.'}{
+        ' Give a program a larger block, or a loop over several.' if first(triton.shares_sums, 1) and not scatters else ''}{'' if scatters else ' Pass sem="relaxed".'}
     knobs: [{name: tile, direction: up, when: "is_triton and first(triton.shares_sums, 1) and not scatters"}]
   shared_atomics:
     triton:

@@ -10,6 +10,7 @@ from support import analysed, book, launches, needs_cases, recorded, rules_from
 from workloads import LIKELY, duration, tensor_workload
 
 from ncu_topdown.analysis.kernel import reason
+from ncu_topdown.model.loop_timing import softmax_cycles
 from ncu_topdown.model.mechanisms.tuning import retune
 
 KNOBS = ("rows", "columns", "step", "warps", "stages")
@@ -192,7 +193,7 @@ def test_a_search_pays_for_no_softmax():
     search = replace(attention, has_softmax=False)
     assert attention.has_softmax
     assert search.instructions(LIKELY) < attention.instructions(LIKELY)
-    assert search.softmax_cycles(LIKELY) == 0 < attention.softmax_cycles(LIKELY)
+    assert softmax_cycles(search, LIKELY) == 0 < softmax_cycles(attention, LIKELY)
 
 
 def test_a_block_that_walks_the_columns_stays_one_block():

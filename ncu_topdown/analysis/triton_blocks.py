@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 
+from ncu_topdown.analysis import block_work
 from ncu_topdown.analysis.code import Program
 from ncu_topdown.analysis.facts.inputs import Input
 from ncu_topdown.analysis.facts.measured import Facts
@@ -19,7 +20,7 @@ from ncu_topdown.model.quantities import (
     WORD_BYTES,
     share,
 )
-from ncu_topdown.sass import feeds, indices, payload
+from ncu_topdown.sass import feeds, indices
 from ncu_topdown.sass.decode import Decoded
 from ncu_topdown.text.block_names import BlockNames
 
@@ -27,9 +28,6 @@ UNROLLED = 4  # how often the compiler repeats a short loop's body by itself
 LOOPED = 0.5  # of the loaded bytes, for a loop to count as the kernel's steps
 FULL = 0.9  # of the lanes; a loop that masks fewer gains nothing from a shorter step
 SHORT_RUN = 0.6  # of what a warp could take of a line; rows that start within lines lose less
-_ARITHMETIC = frozenset({"fp32", "fp64", "fp16", "special", "convert"})
-_ACCESSES = frozenset({"global_load", "global_store", "global_atomic"})
-_EXCHANGES = frozenset({"shuffle", "barrier", "shared_load", "shared_store"})
 _SCALING = re.compile(r"U?(SHF|SHL|IMAD|LEA)")
 _LITERAL = re.compile(r"0x[0-9a-f]+")
 
@@ -42,11 +40,7 @@ def read(
         return None
     code = program.code
     scalars = indices.same_in_every_thread(program.flow)
-    # A load of one value, such as a scale, counts once for its warp.
-    loaded = {
-        i: executed[i] * code[i].bytes / (WARP_SIZE if i in scalars else 1)
-        for i in program.members(["global_load"])
-    }
+    loaded = {i: _loaded_bytes(program, i, scalars) for i in program.members(["global_load"])}
     is_bulk = any(code[index].opcode.startswith("U") for index in program.members(["async_copy"]))
     if not loaded or is_bulk or program.members(["tensor"]):
         return None
@@ -57,17 +51,17 @@ def read(
     )
     tensors = max(1, program.source_line(loads[0]).count("load("))
     width, count = code[loads[0]].bytes, max(1.0, len(loads) / tensors)
-    # Several narrow loads of one block are as wide as Triton could prove aligned.
     is_pipelined = has_loop and code[loads[0]].opcode == "LDGSTS"
-    exchanges = any(i in program.loop_of for i in program.members(["shuffle", "barrier"]))
-    exchanges |= is_pipelined
+    meeting = program.members(["shuffle", "barrier"])
+    exchanges = is_pipelined or any(index in program.loop_of for index in meeting)
+    # Several narrow loads of one block are as wide as Triton could prove aligned.
     is_aligned = count <= (UNROLLED if has_loop and not exchanges else 1)
     # The compiler unrolls only loops whose threads have little to do, and exchange nothing.
     unrolled = count if is_aligned and width < VECTOR_BYTES else 1
     is_aligned |= _stores_one_vector(program, width)  # then they are a filter's taps
     warps = shape.blocks * shape.warps_per_block
     staging = _staging(program)
-    kinds = _kinds(program, has_loop, scalars, staging, c)
+    kinds = block_work.by_kind(program, has_loop, scalars, staging, c)
     trips = max(1.0, executed[loads[0]] * unrolled / warps) if has_loop else 1.0
     return Blocks(
         trips=trips,
@@ -96,6 +90,14 @@ def _stages(program: Program, load: int) -> int:
     return feeds.open_stages([program.code[index] for index in members]) or 2
 
 
+def _loaded_bytes(program: Program, index: int, scalars: set[int]) -> float:
+    """Lanes that all take their values from one sector, as of a scale, count as one."""
+    executed, ideal = (program.executed or [])[index], program.counters.get("ideal_sectors")
+    size = program.code[index].bytes
+    is_broadcast = index in scalars or (size > 1 and ideal and ideal[index] < executed / FULL)
+    return executed * size * (1 if is_broadcast else WARP_SIZE)
+
+
 def _stores_one_vector(program: Program, width: float) -> bool:
     """All lanes store once, and about as much as one load brings."""
     stores, executed = program.members(["global_store"]), program.executed or []
@@ -110,9 +112,11 @@ def _stores_one_vector(program: Program, width: float) -> bool:
 
 
 def _runs_along(names: BlockNames | None) -> str:
-    if not (names and names.contiguous and (names.tile + names.step)[1:]) or names.is_interleaved:
+    """A block with one side has no rows."""
+    if not (names and names.layout.contiguous and (names.tile + names.step)[1:]):
         return ""
-    return "tile" if names.contiguous in names.tile else "step"
+    is_tile = names.layout.contiguous in names.tile
+    return "" if names.layout.is_interleaved else "tile" if is_tile else "step"
 
 
 def _run_bytes(
@@ -134,7 +138,7 @@ def _run_bytes(
 
 def _sharing(names: BlockNames | None, c: Constants) -> float:
     """A product's thread reads a row and a column for a square of outputs."""
-    if not (names and names.tile and names.shares_loads):
+    if not (names and names.tile and names.layout.shares_loads):
         return 0.0
     return 1 / 2 if names.multiplies else c.broadcast_sharing
 
@@ -173,37 +177,6 @@ def _filled(program: Program, loads: list[int], trips: float) -> float:
         return 1.0
     part = sum(threads[i] for i in loads) / sum(executed[i] for i in loads) / WARP_SIZE
     return part if 0 < part < FULL and trips * (1 - part) < 1 else 1.0
-
-
-def _kinds(
-    program: Program, has_loop: bool, scalars: set[int], staging: set[int], c: Constants
-) -> dict[str, float]:
-    totals = Counter[tuple[bool, frozenset[str] | None]]()
-    by_scalars, values = 0.0, payload.making_values(program.flow)
-    for index, executed in enumerate(program.executed or ()):
-        classes = program.code[index].classes
-        is_inside = index in program.loop_of or not has_loop
-        kind = next((each for each in (_ACCESSES, _EXCHANGES, _ARITHMETIC) if each & classes), None)
-        # Integers that become values, as a generator's or an unpacked weight's, are arithmetic too.
-        kind = _ACCESSES if index in staging else kind or (_ARITHMETIC if index in values else None)
-        if is_inside and index in scalars and kind is not _EXCHANGES:
-            by_scalars += executed
-        else:
-            totals[is_inside, kind] += round(executed)
-    accesses, exchanges = totals[True, _ACCESSES], totals[True, _EXCHANGES]
-    # Each exchange has an addition to go with it, and each access its address and mask.
-    added = min(exchanges, totals[True, _ARITHMETIC])
-    indexing = min(c.instructions_per_access * accesses, totals[True, None])
-    outside = sum(count for (is_inside, _), count in totals.items() if not is_inside)
-    sums = max(0, totals[False, _ARITHMETIC] - totals[False, _EXCHANGES])
-    return {
-        "by_elements": totals[True, _ARITHMETIC] - added,
-        "by_accesses": accesses + indexing,
-        "by_steps": totals[True, None] - indexing + by_scalars,
-        "by_reductions": exchanges + added,
-        "by_warps": outside - sums,
-        "by_sums": sums,
-    }
 
 
 def _scales_its_number(program: Program) -> bool:

@@ -11,12 +11,10 @@ from functools import cached_property
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
 from ncu_topdown.model.quantities import (
-    SCHEDULERS,
     SECTOR_BYTES,
     VECTOR_BYTES,
     WARP_SIZE,
     WORD_BYTES,
-    smooth_maximum,
 )
 
 # From the PTX manual's shapes for wgmma and mma.sync.
@@ -353,68 +351,10 @@ class TensorLoop:
             held += c.fragment_registers * math.log2(max(2.0, self.operand_passes / self.warps))
         return c.loop_registers + held + self.loading_registers(c)
 
-    def softmax_cycles(self, c: Constants) -> float:
-        return self.scores * c.score_cycles * self.has_softmax
-
-    def lone_step_cycles(self, c: Constants) -> float:
-        """Of one block that has an SM to itself."""
-        issue = self.instructions(c) * max(c.lone_warp_cycles, self.warps / SCHEDULERS)
-        matrix = max(self.multiply_adds / self.rate, self.operand_passes)
-        # A softmax needs one product's result and gives the other's operand, so nothing overlaps.
-        in_turn = self.score_depth or self.is_promoted or self.is_converted or not self.is_async
-        work = issue + matrix if in_turn else smooth_maximum([issue, matrix], c.overlap)
-        work += c.step_sync_cycles * (1 + self.splits_rows) + self.softmax_cycles(c)
-        work += c.handover_cycles * bool(self.handed_bytes)
-        arrival = self.arriving_bytes(c) / c.tile_bytes_per_cycle
-        if not self.is_async and self.stages > 1:  # the next tile waits in registers
-            return smooth_maximum([work, arrival + c.tile_latency], c.overlap)
-        if not self.is_async:
-            return (
-                work
-                + arrival
-                + self.load_waits * c.plain_tile_latency
-                + self.loads * c.plain_load_cycles
-            )
-        # Triton refills a buffer only after the next step's products have started.
-        late = c.late_bulk_refill if self.is_bulk else c.late_refill
-        in_flight = max(1.0, self.stages - self.is_triton * late)
-        return smooth_maximum([work, (work + arrival + c.tile_latency) / in_flight], c.overlap)
-
-    def step_cycles(self, blocks: float, c: Constants) -> float:
-        """Of one of several `blocks` on an SM. It finds each unit taken for the share of the time
-        that the others use it, and then waits for about one of their turns."""
-        alone = self.lone_step_cycles(c)
-        issue = self.instructions(c) * self.warps / SCHEDULERS
-        turns = (
-            self.multiply_adds / self.rate,
-            issue,
-            self.passes(c),
-            self.softmax_cycles(c),
-        )
-        meeting = c.block_contention * (blocks - 1) * sum(turn**2 for turn in turns)
-        return alone / 2 + math.sqrt((alone / 2) ** 2 + meeting)
-
     def shares(self, shape: Shape) -> float:
         """The pieces of work that SMs can take apart. Unless it is persistent, a block that enters
         the loop several times is one."""
         return self.tiles if self.is_persistent else min(self.tiles, shape.blocks)
-
-    def cycles(self, shape: Shape, c: Constants) -> float:
-        """Of the launch, if no unit were saturated."""
-        ending = self.end_instructions * self.outputs / self.threads
-        ending *= max(c.lone_warp_cycles, self.warps / SCHEDULERS)
-        # Nothing hides the wait for the first step's tiles.
-        filling = c.tile_latency + self.is_async * self.arriving_bytes(c) / c.tile_bytes_per_cycle
-        if self.end_bytes:
-            ending += c.end_latency * min(self.end_bytes, 1)
-            ending += self.end_bytes * self.outputs / c.end_bytes_per_cycle
-        ends = filling + ending + self.outputs / c.outputs_stored_per_cycle
-        per_sm = math.ceil(self.shares(shape) / shape.limits.sms)
-        at_once = min(shape.resident_blocks, math.ceil(shape.blocks_per_sm), per_sm)
-        full, rest = divmod(per_sm, at_once)
-        wave = self.trips * self.step_cycles(at_once, c) + ends
-        last = self.trips * self.step_cycles(rest, c) + ends if rest else 0.0
-        return (full * wave + last) * self.tiles / self.shares(shape)
 
 
 def _tiles(extent: float, side: float) -> float:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ncu_topdown.text import strides as addressing
+from ncu_topdown.text import block_layout
 from ncu_topdown.text.syntax import derived, factors, has_call, is_call, sources_of, words_of
 
 MAX_SOURCE = 500_000  # characters of a file that are parsed
@@ -14,7 +14,6 @@ _SHAPED = ("arange", *_FILLED, "make_block_ptr", "make_tensor_descriptor")
 _RANGES = ("range", "static_range")
 _DOTS = ("dot", "dot_scaled")
 _REDUCTIONS = ("sum", "max", "min", "argmax", "argmin")
-_ATOMICS = ("atomic_add", "atomic_max", "atomic_min")
 _KEEPING = ("to", "multiple_of")  # calls that leave a number as it is
 Loop = ast.For | ast.While
 
@@ -29,17 +28,8 @@ class BlockNames:
     bars_pipeline: bool = False  # its products are in while loops, or their loads under a test
     # Its products take their second operand as it was loaded.
     passes_b_on: bool = field(default=False, compare=False)
-    # The tile along its blocks' first axis, where they have two.
-    first_axis: str | None = field(default=None, compare=False)
-    # The one tile or step along which its blocks lie in memory.
-    contiguous: str | None = field(default=None, compare=False)
-    # Some block's elements lie apart along every side, as interleaved fields do.
-    is_interleaved: bool = field(default=False, compare=False)
     multiplies: bool = field(default=False, compare=False)  # a loop has tl.dot
-    # Some block that it loads is the same along a side of the tile, as a matrix's vector is.
-    shares_loads: bool = field(default=True, compare=False)
-    # So is some address that it adds to atomically, as a column sum's is.
-    shares_sums: bool = field(default=True, compare=False)
+    layout: block_layout.Layout = field(default=block_layout.Layout(), compare=False)
     # The tiles that have an axis of the grid to themselves.
     axes: dict[str, int] = field(default_factory=dict, compare=False)
 
@@ -91,15 +81,10 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
     # A head's number multiplies its size as a program's does its tile. But no grid divides by it.
     divisors = set(_host_divisors(tree, kernels))
     tiles -= {columns for rows, columns in pairs if rows in divisors and columns not in divisors}
-    tiles -= _whole_sizes(tree, kernels, nodes, tiles - divisors, divisors)
+    if _has_whole_grid(tree, kernels):  # then only a mask shows that a size is a part of an axis
+        bounds = words_of(*(node for node in nodes if isinstance(node, ast.Compare)))
+        tiles -= {name for name in tiles - divisors if derived(nodes, {name}).isdisjoint(bounds)}
     tile = tuple(name for name in constants if name in (tiles or walked))
-    blocks, sides = derived(nodes, {"arange"}), [derived(nodes, {name}) for name in tile]
-    # A vector beside a block, such as its rows' sums, lies along the other side.
-    spans = [derived(nodes, {name}) for name in (*tile, *steps)]
-    places = (x.args[0] for x in nodes if is_call(x, ("load", "store")) and x.args)
-    whole = (x for x in places if all(span.intersection(words_of(x)) for span in spans))
-    laid = [addressing.of_address(place, nodes) for place in whole]
-    along = {name for each in laid for name in each.unit}
     return BlockNames(
         tile=tile,
         step=tuple(name for name in constants if name in steps),
@@ -108,54 +93,25 @@ def at_lines(source: str, lines: Collection[int]) -> BlockNames | None:
         walks_tile=bool(walked and not tiles),
         bars_pipeline=bool(multiplying) and all(_bars_pipeline(x, constants) for x in tried[0]),
         passes_b_on=bool(multiplying) and all(_passes_b_on(x) for x in multiplying),
-        first_axis=_first_axis(nodes, tile),
-        contiguous=along.pop() if len(along) == 1 and along <= {*tile, *steps} else None,
-        is_interleaved=any(each.spaced and not each.unit for each in laid),
         multiplies=bool(multiplying),
-        shares_loads=_is_shared([x for x in _addresses(nodes, ("load",)) if x & blocks], sides),
-        shares_sums=_is_shared([*_addresses(nodes, _ATOMICS)], sides),
+        layout=block_layout.read(nodes, tile, steps),
         axes={name: axis for name, axis in axes.items() if name in tile},
     )
 
 
-def _whole_sizes(
-    tree: ast.AST,
-    kernels: list[ast.FunctionDef],
-    nodes: list[ast.AST],
-    sizes: set[str],
-    divisors: set[str],
-) -> set[str]:
-    """Those that no mask bounds and no grid divides by, in a file that launches its kernels."""
-    calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
-    launches = [call for call in calls if isinstance(call.func, ast.Subscript)]
-    if {kernel.name for kernel in kernels}.isdisjoint(words_of(*(x.func for x in launches))):
-        return set()
-    given = (each for call in launches for each in call.keywords)
-    divided = {each.arg for each in given if divisors.intersection(words_of(each.value))}
-    divided |= {name.upper() for name in divisors}
-    bounds = words_of(*(node for node in nodes if isinstance(node, ast.Compare)))
-    return {name for name in sizes - divided if derived(nodes, {name}).isdisjoint(bounds)}
-
-
-def _first_axis(nodes: list[ast.AST], tile: tuple[str, ...]) -> str | None:
-    parts = (node for node in nodes if isinstance(node, ast.Subscript))
-    upright = words_of(*(part.value for part in parts if _is_upright(part.slice)))
-    found = [name for name in tile if not derived(nodes, {name}).isdisjoint(upright)]
-    return found[0] if len(found) == 1 else None
-
-
-def _is_upright(index: ast.expr) -> bool:
-    """`[:, None]`."""
-    return isinstance(index, ast.Tuple) and [*map(type, index.elts)] == [ast.Slice, ast.Constant]
-
-
-def _addresses(nodes: list[ast.AST], calls: tuple[str, ...]) -> Iterator[set[str]]:
-    return (set(words_of(*node.args[:1])) for node in nodes if is_call(node, calls))
-
-
-def _is_shared(addresses: list[set[str]], sides: list[set[str]]) -> bool:
-    """Some address owes nothing to some side of the tile. Without either, one may."""
-    return not (addresses and sides) or any(not x & side for x in addresses for side in sides)
+def _has_whole_grid(tree: ast.AST, kernels: list[ast.FunctionDef]) -> bool:
+    """The file launches its kernels, and divides nothing to get their grids."""
+    nodes, names = [*ast.walk(tree)], {kernel.name for kernel in kernels}
+    calls = (node.func for node in nodes if isinstance(node, ast.Call))
+    launches = (each for each in calls if isinstance(each, ast.Subscript))
+    grids = [each.slice for each in launches if names.intersection(words_of(each.value))]
+    used = sources_of(nodes, set(words_of(*grids)))
+    parts = [
+        *grids,
+        *(x.value for x in nodes if isinstance(x, ast.Assign) and used & {*words_of(*x.targets)}),
+        *(x for x in nodes if isinstance(x, ast.FunctionDef) and x.name in used),
+    ]
+    return bool(grids) and not any(next(_host_divisors(part, ()), None) for part in parts)
 
 
 def _host_divisors(tree: ast.AST, kernels: Iterable[ast.AST]) -> Iterator[str]:

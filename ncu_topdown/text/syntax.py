@@ -38,6 +38,14 @@ def factors(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, ast.expr]]:
                     yield one.id, other
 
 
+def assigned(node: ast.Assign) -> list[tuple[ast.expr, ast.expr]]:
+    """Each target with its value."""
+    (target, *_), value = node.targets, node.value
+    if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
+        return [*zip(target.elts, value.elts, strict=False)]
+    return [(target, value)]
+
+
 def _flows(
     nodes: list[ast.AST], ended_by: tuple[str, ...] = ()
 ) -> list[tuple[list[str], list[str]]]:
@@ -46,10 +54,7 @@ def _flows(
     flows: list[tuple[list[str], list[str]]] = []
     for node in nodes:
         if isinstance(node, ast.Assign):
-            (target, *_), value = node.targets, node.value
-            pairs = [(target, value)]
-            if isinstance(target, ast.Tuple) and isinstance(value, ast.Tuple):
-                pairs = [*zip(target.elts, value.elts, strict=False)]
+            pairs = assigned(node)
             flows += [(words_of(name), words_of(part, outside=ended_by)) for name, part in pairs]
         elif isinstance(node, ast.For):
             flows.append((words_of(node.target), words_of(*getattr(node.iter, "args", ())[:1])))

@@ -41,6 +41,7 @@ advice:
       joint: "' to ' if by == 1 else '' if max(by, 1 / by) == 2 else ' by '"
       amount: "warps_now * warps_by if by == 1 else '' if max(by, 1 / by) == 2 else max(by, 1 / by)"
       is_reducing: known(now.block_trips) and not is_starting and first(has_frequent_barriers and stall.barrier >= marked_stall, 0)
+      is_multiplying: 2 * now.block_sharing >= 1 and not (is_starting or is_reducing)
       is_spilling: known(now.block_trips) and spills_at_cap and now.instructions == warp_instructions
     tries:
       - {step_by: 2}
@@ -86,17 +87,23 @@ advice:
       Each reduction across warps takes shuffles and barriers, and a thread brings only
       {now.block_thread_bytes:bytes} to it.
     locate: [barriers, global_loads]
+  few_products:
+    <<: *more_elements
+    cause: data_reuse
+    when: is_multiplying
+    problem: This tl.dot runs on the FMA pipe, and a thread has few outputs for each operand that it reads from shared memory.
+    locate: [shared_loads]
   narrow_blocks:
     <<: *more_elements
     cause: narrow_access
-    when: now.block_can_widen and not (is_starting or is_reducing)
+    when: now.block_can_widen and not (is_starting or is_reducing or is_multiplying)
     problem: >-
       A block has so few elements per thread that a load moves {now.block_thread_bytes:bytes}, where one
       instruction can move 16.
   shallow_blocks:
     <<: *more_elements
     cause: memory_latency
-    when: not (now.block_can_widen or is_starting or is_reducing)
+    when: not (now.block_can_widen or is_starting or is_reducing or is_multiplying)
     problem: A thread loads only {now.block_thread_bytes:bytes} before it waits, so too little is in flight.
     locate: [awaited_global_loads, global_loads]
   shallow_stream:

@@ -66,7 +66,7 @@ advice:
       slower: first(max(1, missing_latency / round_latency), 1)  # were every load to miss L1
       gathers: from_data > most
       # Where Triton finds no axis of stride 1, it lays a warp's lanes along the first.
-      runs_down: first(known(triton.first_axis) and triton.is_interleaved and from_data < minor, 0)
+      runs_down: first(known(now.block_trips) and known(triton.first_axis) and triton.is_interleaved and from_data < minor, 0)
       has_short_runs: first(now.block_has_short_runs and from_data < minor, 0)
       loads_waste: load_sectors > ideal_load_sectors * (1 + trace)
       stores_waste: store_sectors > ideal_store_sectors * (1 + trace)

@@ -68,19 +68,19 @@ def bars_pipeline(names: BlockNames | None) -> bool | None:
 @TRITON.text
 def first_axis(names: BlockNames | None) -> str | None:
     """The tile along the first axis of two-dimensional blocks."""
-    return names.first_axis if names else None
+    return names.layout.first_axis if names else None
 
 
 @TRITON.flag
 def shares_sums(names: BlockNames | None) -> bool | None:
     """It adds atomically to addresses that are the same along a side of the tile."""
-    return names.shares_sums if names else None
+    return names.layout.shares_sums if names else None
 
 
 @TRITON.text
 def contiguous(names: BlockNames | None) -> str | None:
     """The one tile or step along which its blocks lie in memory."""
-    return names.contiguous if names else None
+    return names.layout.contiguous if names else None
 
 
 @TRITON.text
@@ -88,11 +88,11 @@ def across(names: BlockNames | None) -> str | None:
     """Of two tiles, the one that neighbouring lanes do not run along."""
     if not (names and len(names.tile) == 2):
         return None
-    along = names.first_axis if names.is_interleaved else names.contiguous
+    along = names.layout.first_axis if names.layout.is_interleaved else names.layout.contiguous
     return next(name for name in names.tile if name != along) if along in names.tile else None
 
 
 @TRITON.flag
 def is_interleaved(names: BlockNames | None) -> bool | None:
     """Some block's elements lie apart along every side, as interleaved fields do."""
-    return names.is_interleaved if names else None
+    return names.layout.is_interleaved if names else None

@@ -2,6 +2,7 @@
 
 from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
+from ncu_topdown.model.loop_timing import launch_cycles
 from ncu_topdown.model.occupancy import MAX_REGISTERS
 from ncu_topdown.model.quantities import Count, Resource
 from ncu_topdown.model.tensor_loop import TensorLoop
@@ -45,6 +46,6 @@ def merge_threads(w: Workload, factor: float) -> Workload:
 def with_loop_latency(w: Workload, loop: TensorLoop, c: Constants, least: float = 0) -> Workload:
     """The waits are scaled to what the steps of a tensor-core loop take, by `least` at least."""
     latency = timing.time(w, c).latency
-    modelled = loop.cycles(w.launch, c) * (w.cycle or 0.0) * w.launch.limits.sms
+    modelled = launch_cycles(loop, w.launch, c) * (w.cycle or 0.0) * w.launch.limits.sms
     factor = max(least, modelled / latency) if modelled and latency else 1.0
     return w.scale_latency(factor)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from statistics import geometric_mean
 
 from ncu_topdown.model.blocks import Blocks
 from ncu_topdown.model.constants import Constants
@@ -36,11 +37,12 @@ def reblock(
     if not (turns := sum(by != 1 for by in (tile, step, warps, new.stages / old.stages))):
         return w
     dealt = new.thread_bytes / old.thread_bytes
+    wanted = _registers(shape, dealt, c)
     after = replace(
         shape,
         blocks=shape.blocks / tile,
         threads=shape.threads * warps,
-        registers=_registers(shape, dealt, c),
+        registers=_compiled(shape, wanted, c),
         shared_bytes=_shared_bytes(shape, old, new, dealt * warps),
     )
     fits = (
@@ -60,7 +62,11 @@ def reblock(
         registers=after.registers,
         shared_bytes=after.shared_bytes,
     )
-    changed = changed.scale_launch(_waves_filled(after) / _waves_filled(shape))
+    # A few registers more or less can cost or bring a resident program, so both count.
+    doubts = (1, 1 / c.block_register_doubt, c.block_register_doubt) if dealt != 1 else (1,)
+    shapes = (replace(after, registers=_compiled(after, wanted * by, c)) for by in doubts)
+    running = geometric_mean(each.warps_per_sm * _waves_filled(each) for each in shapes)
+    changed = changed.scale_launch(running / after.warps_per_sm / _waves_filled(shape))
     changed = changed.scale_latency(warps**c.waits_by_warps)
     if missed := new.rereads_missed(after, c) - old.rereads_missed(shape, c):
         read = w.total(Count.DRAM_READ)
@@ -88,8 +94,11 @@ def _waves_filled(shape: Shape) -> float:
 def _registers(shape: Shape, dealt: float, c: Constants) -> float:
     # A kernel at the cap hides how many registers it would take.
     now = shape.registers * (c.spilled_need if shape.registers >= MAX_REGISTERS else 1)
-    wanted = min(now, c.block_registers) + max(0.0, now - c.block_registers) * dealt
-    # The compiler saves a few registers where that keeps every warp resident.
+    return min(now, c.block_registers) + max(0.0, now - c.block_registers) * dealt
+
+
+def _compiled(shape: Shape, wanted: float, c: Constants) -> float:
+    """The compiler saves a few registers where that keeps every warp resident."""
     roomiest = shape.registers_for(shape.blocks_by_size)
     return roomiest if roomiest < wanted <= roomiest + c.squeezed_registers else wanted
 
@@ -108,12 +117,11 @@ def _waits_per_step(w: Workload, old: Blocks, new: Blocks, c: Constants) -> floa
 
 def _with_work(w: Workload, old: Blocks, new: Blocks, steps: float, c: Constants) -> Workload:
     """`steps` is the factor on the steps of all warps together."""
-    accesses = steps * new.loads / old.loads
+    accesses = new.by_accesses / old.by_accesses if old.by_accesses else steps
     reductions = new.by_reductions / old.by_reductions if old.by_reductions else steps
     executed = new.instructions / old.instructions
-    # Under a word per thread, a request fills less than one pass of L1 and one line of L2.
+    # Under a word per thread, a request fills less than one pass of L1.
     passes = accesses * max(new.width, WORD_BYTES) / max(old.width, WORD_BYTES)
-    passes *= (new.by_accesses / old.by_accesses / accesses) if old.by_accesses else 1
     passes *= new.filled / old.filled  # masked lanes take none
     global_part = share(
         w.total(Count.GLOBAL_LOADS, Count.GLOBAL_STORES), w.total(Count.MEMORY_INSTRUCTIONS)

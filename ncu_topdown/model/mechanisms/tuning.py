@@ -5,6 +5,7 @@ from statistics import geometric_mean
 
 from ncu_topdown.model import timing
 from ncu_topdown.model.constants import Constants
+from ncu_topdown.model.loop_timing import launch_cycles
 from ncu_topdown.model.mechanisms.costs import LOAD_TRAFFIC, with_loop_latency
 from ncu_topdown.model.mechanisms.registry import trial
 from ncu_topdown.model.mechanisms.trials import discounted, slowed, unspilled
@@ -86,7 +87,9 @@ def retune(
     turns = sum(getattr(old, knob) != getattr(new, knob) for knob in _KNOBS)
     turns += old.is_converted or old.is_indirect  # the model follows these less closely
     is_sure = len({each.resident_blocks for each in shapes}) == 1
-    cycles = geometric_mean(new.cycles(each, c) for each in ([shape] if is_sure else shapes))
+    cycles = geometric_mean(
+        launch_cycles(new, each, c) for each in ([shape] if is_sure else shapes)
+    )
     after = _with_latency(w, replace(after, loop=replace(new, is_retuned=True)), old, cycles, c)
     if rewritten:  # whatever held the old loop up beyond the model goes with its code
         after = with_loop_latency(after, new, c)
@@ -249,13 +252,13 @@ def _with_latency(
     new loop takes so many `cycles`."""
     now = timing.time(w, c)
     cycle = (w.cycle or 0.0) * w.launch.limits.sms
-    modelled = old.cycles(w.launch, c) * cycle
+    modelled = launch_cycles(old, w.launch, c) * cycle
     if not (modelled and now.latency and (latency := timing.time(after, c).latency)):
         return after
     trust = share(now.latency, now.duration - w.fixed) ** c.overlap
     before = min(toward(modelled, now.latency, trust), now.duration - w.fixed)
     explained = min(before * old.time_share, modelled)
-    change = (cycles / old.cycles(w.launch, c)) ** c.retuning_reached
+    change = (cycles / launch_cycles(old, w.launch, c)) ** c.retuning_reached
     # The rest lies outside the loop, or in the warps' own instructions, which no stage hides.
     executed = share(after.total(Count.INSTRUCTIONS), w.total(Count.INSTRUCTIONS))
     executed *= min(1, w.spread / after.spread)  # SMs that were idle take their share of them
