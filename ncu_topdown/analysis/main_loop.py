@@ -294,8 +294,9 @@ class _Reader:
         return not self._is_triton and mean(hidden[len(hidden) // 2 :]) > PREFETCHED
 
     def _load_waits(self) -> float:
-        """How often a step stops for plain loads: once for each run that a product ends."""
-        runs = self._runs(lambda inst: inst.opcode in _LOADS, lambda inst: "tensor" in inst.classes)
+        """How often a step stops for its tiles: once for each run that a product ends."""
+        tiles = {self._program.code[index] for index in self._loads}
+        runs = self._runs(tiles.__contains__, lambda inst: "tensor" in inst.classes)
         return max(1.0, runs / self._unrolled)
 
     def _fills(self) -> int:

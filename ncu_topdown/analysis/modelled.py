@@ -212,7 +212,7 @@ _declare(
     ("filled", "share", "the elements of those steps that are not masked"),
     ("thread_bytes", "bytes", "what a thread loads per step from the tensor that is read most"),
     ("sharing", "power", "by which more outputs per thread save loads; 1/2 for tl.dot on FMAs"),
-    ("has_short_runs", "", "whether its tile is a sector wide at most, along the contiguous axis"),
+    ("tile_bytes", "bytes", "the width of its tile, if that lies along the contiguous axis"),
     ("walks_tile", "", "whether a larger tile makes its loop longer, and no block larger"),
     ("can_widen", "", "whether more elements per thread would make its loads wider"),
 )

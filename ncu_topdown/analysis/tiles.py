@@ -131,7 +131,13 @@ class TileReader:
         sides = [
             n for n in range(WARP_ROWS, MAX_SIDE + 1, WARP_ROWS) if area % (n * WARP_ROWS) == 0
         ]
-        return area / min(sides, key=lambda n: abs(n + depth - streamed), default=depth)
+        sides = [n for n in sides if area / n <= score_rows] or sides
+
+        def misfit(columns: float) -> float:
+            shared = abs(depth - streamed) if self.is_triton and columns == width else math.inf
+            return min(abs(columns + depth - streamed), shared)
+
+        return area / min(sides, key=misfit, default=depth)
 
     def _products(self, chains: Sequence[Chain]) -> Iterator[Tile]:
         sums = len(set(self._targets))

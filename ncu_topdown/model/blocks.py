@@ -10,7 +10,7 @@ from typing import Self
 
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
-from ncu_topdown.model.quantities import LINE_BYTES, SECTOR_BYTES, VECTOR_BYTES, WARP_SIZE, share
+from ncu_topdown.model.quantities import LINE_BYTES, VECTOR_BYTES, WARP_SIZE, share
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Blocks:
     walks_tile: bool = False  # a larger tile makes the loop longer, and no block larger
     run_bytes: float = math.inf  # of a block's row, that lie together in memory
     runs_along: str = ""  # the knob that sets them, where the source shows that
-    has_other_side: bool = False  # of the tile, which is turned unless the runs are short
+    has_other_side: bool = False  # of the tile
     sharing: float = 0  # power of a thread's outputs by which its loads for each become fewer
     code_bytes: float = 0
     reread_bytes: float = 0  # that a later loop loads again, in the whole launch
@@ -57,8 +57,9 @@ class Blocks:
         return max(1.0, self.stages - 1)
 
     @property
-    def has_short_runs(self) -> bool:
-        return self.runs_along == "tile" and self.run_bytes <= SECTOR_BYTES
+    def tile_bytes(self) -> float | None:
+        """Of a row, where it is the tile that sets them."""
+        return self.run_bytes if self.runs_along == "tile" else None
 
     @property
     def request_bytes(self) -> float:
@@ -70,8 +71,11 @@ class Blocks:
         """Per program. One step may hide any length, so another's last is taken as half empty."""
         return self.trips * (1 - self.filled) if self.trips > 1 else 1 / 2
 
-    def turned(self, tile: float, step: float, warps: float, c: Constants) -> Self:
-        """The arguments are factors on the knobs."""
+    def turned(
+        self, tile: float, step: float, warps: float, c: Constants, widens: bool = False
+    ) -> Self:
+        """The arguments are factors on the knobs. Of a tile's two sides, the contiguous one is
+        turned only where it `widens`."""
         held = 1 if self.walks_tile else tile
         dealt = held * step / warps
         wanted = self.thread_bytes * dealt
@@ -83,7 +87,7 @@ class Blocks:
         trips = max(1.0, needed + self._masked_steps) if self.filled < 1 else needed
         padding = trips / needed * self.filled
         exchanged = held**c.reductions_by_rows * warps**c.reductions_by_warps
-        turns_run = not self.has_other_side or (self.has_short_runs and tile > 1)
+        turns_run = widens or not self.has_other_side
         longer = {"tile": held if turns_run else 1, "step": step}.get(self.runs_along, 1)
         fewer = (held / warps) ** -self.sharing
         return replace(

@@ -42,8 +42,10 @@ def transposed(flow: Flow, product: int) -> Sides:
     inst = flow.code[product]
     if "gdesc" in (text := " ".join(inst.operands)):
         return Sides("tnspA" in text, "tnspB" in text)
+    # No ldmatrix transposes words, so those are read one by one.
+    turning = "LDS" if "TF32" in inst.modifiers else "MT88"
     sources = (flow.producers(product, [_register(each)]) for each in inst.operands[1:3])
-    found = [any("MT88" in flow.code[index].modifiers for index in each) for each in sources]
+    found = [any(turning in flow.code[i].mnemonic.split(".") for i in each) for each in sources]
     return Sides(*found) if found[1:] else Sides(False, False)
 
 
@@ -60,7 +62,8 @@ def conversions(code: Sequence[Decoded], members: Sequence[int]) -> Sides:
         elif "shared_store" in inst.classes:
             b |= _union(behind, set(inst.reads) - set(inst.address))
         elif computes(inst):
-            reached = _union(behind, inst.reads) | bool(inst.classes & _CONVERTING) << position
+            converts = bool(inst.classes & _CONVERTING) or inst.opcode == "LOP3"  # which unpacks
+            reached = _union(behind, inst.reads) | converts << position
         behind |= dict.fromkeys(inst.writes, reached)
     return Sides(a.bit_count(), b.bit_count())
 

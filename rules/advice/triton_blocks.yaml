@@ -29,8 +29,9 @@ advice:
       is_possible: >-
         (step_by == 1 or has_step) and (tile_by == 1 or adds_rows or first(triton.has_tile, not holds_a_row))
         and not spreads_lanes
-      # Of two sides, the one to raise.
-      side: (triton.contiguous if now.block_has_short_runs else triton.across) if tile_by > 1 else unknown
+      # Of two sides, the contiguous one is raised where L2 is asked for small parts of its lines.
+      widens: first(tile_by > 1 and now.block_tile_bytes <= sector_bytes * (2 if l2_tags > suspect_busy else 1), 0)
+      side: (triton.contiguous if widens else triton.across) if tile_by > 1 else unknown
       name: >-
         first(triton.step, 'the block that the loop steps by') if step_by != 1 else 'the rows per program' if adds_rows
         else first(side, triton.tile, 'the block size') if tile_by != 1 else 'num_warps'
@@ -78,7 +79,7 @@ advice:
       - &reblock
         mechanism: reblock
         when: is_possible
-        sizes: &sizes {tile: tile_times, step: step_times, warps: warps_by}
+        sizes: &sizes {tile: tile_times, step: step_times, warps: warps_by, widens: widens}
   short_reductions:
     <<: *more_elements
     cause: barrier

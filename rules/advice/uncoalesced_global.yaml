@@ -67,7 +67,7 @@ advice:
       gathers: from_data > most
       # Where Triton finds no axis of stride 1, it lays a warp's lanes along the first.
       runs_down: first(known(now.block_trips) and known(triton.first_axis) and triton.is_interleaved and from_data < minor, 0)
-      has_short_runs: first(now.block_has_short_runs and from_data < minor, 0)
+      has_short_runs: first(now.block_tile_bytes < sector_bytes and from_data < minor, 0)
       loads_waste: load_sectors > ideal_load_sectors * (1 + trace)
       stores_waste: store_sectors > ideal_store_sectors * (1 + trace)
       is_sparse_gather: gathers and first(sector_bytes * max(ideal_load_sectors, ideal_store_sectors) < dense_gather_share * min(allocated_bytes, dram_bytes), 0)

@@ -23,15 +23,17 @@ def reblock(
     step: float = 1,
     warps: float = 1,
     stages: float = 0,
+    widens: float = 0,
     spills: float = 0,
     spilled: float = 0,
 ) -> Workload:
     """A Triton program gets so many times its `tile`, its loop's `step` and its `warps`. A
-    pipelined loop gets so many `stages`; 0 keeps them. The `spills`, which are the share `spilled`
-    of all sectors, end. Settings that do not fit change nothing."""
+    pipelined loop gets so many `stages`; 0 keeps them. Of a tile's two sides, it `widens` the
+    contiguous one, or else turns the other. The `spills`, which are the share `spilled` of all
+    sectors, end. Settings that do not fit change nothing."""
     if not ((old := w.blocks) and tile and step and warps):
         return w
-    new, shape = old.turned(tile, step, warps, c), w.launch
+    new, shape = old.turned(tile, step, warps, c, bool(widens)), w.launch
     if min(stages, old.stages) > 1:
         new = replace(new, stages=stages)
     if not (turns := sum(by != 1 for by in (tile, step, warps, new.stages / old.stages))):

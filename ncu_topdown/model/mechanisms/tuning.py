@@ -85,7 +85,8 @@ def retune(
         after = after.recount({Count.L2_WRITTEN: after.total(Count.L2_WRITTEN) + partial})
         after = replace(after, fixed=2 * w.fixed)
     turns = sum(getattr(old, knob) != getattr(new, knob) for knob in _KNOBS)
-    turns += old.is_converted or old.is_indirect  # the model follows these less closely
+    # The model follows these less closely.
+    turns += old.is_converted or old.is_indirect or old.is_async != new.is_async
     is_sure = len({each.resident_blocks for each in shapes}) == 1
     cycles = geometric_mean(
         launch_cycles(new, each, c) for each in ([shape] if is_sure else shapes)
@@ -193,8 +194,11 @@ def _cap(shape: Shape) -> float:
 def _fits(shape: Shape, old: TensorLoop, new: TensorLoop, c: Constants) -> bool:
     most = _cap(shape) + c.squeezed_registers
     most += max(0.0, new.loading_registers(c) - old.loading_registers(c))
+    # wgmma transposes only halves. Triton then copies the tile word by word, which loses.
+    is_turned = (old.is_a_transposed or old.is_b_transposed) and old.operand_bytes == WORD_BYTES
     return (
-        new.rows >= min(old.rows, WARP_ROWS)
+        not (old.is_triton and is_turned and new.is_warpgroup > old.is_warpgroup)
+        and new.rows >= min(old.rows, WARP_ROWS)
         and new.columns >= min(old.columns, WARP_ROWS)
         and new.step * new.operand_bytes >= DEPTH_BYTES
         and min(new.trips, new.tiles, new.warps) >= 1
