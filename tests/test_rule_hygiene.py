@@ -87,7 +87,6 @@ CLAUSE_CASES = {
 }
 # For each cause that a rule yields to: a launch whose first finding is wrong without it.
 YIELD_CASES = {
-    ("deeper_pipeline", "duplicated_work"): "attention_keys_grad-full/5",
     ("larger_tile", "duplicated_work"): "attention_keys_grad-full/5",
     ("memory_latency", "divergence"): "spmv_csr/1",
     ("memory_latency", "shared_bank_conflicts"): "reduce_strided/0",

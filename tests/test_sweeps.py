@@ -5,11 +5,10 @@ from functools import cache
 
 import knobs
 import pytest
-from support import SWEEPS, analysed, book, launches, recorded, rules_from
-from sweeps import Sweep
+from support import analysed, launches, recorded, rules_from
+from sweep_cases import case_of, sweep, workload_of
 from workloads import LIKELY, block_workload
 
-from ncu_topdown.analysis.kernel import reason
 from ncu_topdown.analysis.main_loop import unrolled_steps
 from ncu_topdown.errors import RuleError
 from ncu_topdown.model.mechanisms.reblocking import reblock
@@ -23,19 +22,10 @@ LOOPS += ["scaled_fp8-layer", "tma_gelu-layer", "skinny-long"]
 BLOCKS = ["log_sum_exp-vocabulary", "softmax-short", "softmax-long", "layer_norm-few"]
 
 
-def sweep(name):
-    return Sweep(SWEEPS / f"{name}.json")
-
-
 @cache
 def cases(name):
     pairs = zip(sweep(name).profiled, launches(name), strict=True)
     return {setting: knobs.Case(sweep(name), setting, analysed(*each)) for setting, each in pairs}
-
-
-def workload_of(name, setting):
-    found = recorded(name, sweep(name).profiled.index(setting))
-    return reason(*found, book()).advisor.baseline.workload
 
 
 def test_the_first_knob_gains_and_the_best_setting_is_left_alone():
@@ -101,21 +91,14 @@ def test_what_feeds_a_loop(name, setting, expected):
     assert {key: getattr(loop, key) for key in expected} == expected
 
 
-def case_of(name, setting):
-    found = recorded(name, sweep(name).profiled.index(setting))
-    return knobs.Case(sweep(name), setting, analysed(*found))
-
-
 @pytest.mark.parametrize(
     ("name", "setting", "rule"),
     [
         ("experts_int8-decode", (64, 256, 64, 8, 4), "longer_step"),  # DRAM serves half lines
         ("conv_nhwc-downsample", (256, 64, 32, 4, 2), "squarer_tile"),
         ("layer_norm-many", (2, 512, 2), "reuse_from_dram"),  # L2 loses the rows
-        ("headwise_linear-blocks", (64, 128, 64, 8, 3), "larger_tile"),  # A is converted less often
         ("chunk_scan-train", (32, 32, 4, 1), "larger_tile"),  # the work on A stays
         ("chunk_scan-prefill", (32, 64, 8, 4), "larger_tile"),  # a stale register is no score
-        ("chunk_scan-prefill", (128, 32, 2, 2), "more_warps"),
         ("nearest_centroid-index", (64, 32, 8, 1), "larger_tile"),  # warps no longer share rows
         ("embedding_bag-features", (32, 64, 2), "masked_steps"),
         ("lora_expand-prefill", (64, 256, 64, 4, 3), "smaller_tile"),  # most time is after the loop

@@ -45,7 +45,7 @@ TURNS = [
     ("cases:matmul-sweep", 2, "data_reuse", "tile up", 1.79),  # with grouped tiles
     ("cases:matmul-sweep", 4, "memory_latency", "stages up", 1.70),
     ("cases:two-stage-counts", 0, "memory_latency", "stages up", 1.33),
-    ("cases:4-fast-exp", 0, "memory_latency", "stages up", 1.14),
+    ("cases:4-fast-exp", 0, "data_reuse", "stages up", 1.36),  # with twice the rows
 ]
 CUDA_WORDS = re.compile(r"threadIdx|blockIdx|float4|uint4|__\w+|cuda[A-Z]|cp\.async|WMMA|CUB|nvcc")
 
@@ -230,9 +230,9 @@ def test_warps_that_share_rows_repeat_the_scores():
     start = tensor_workload(columns=128, score_depth=128, warps=8)
     after = retune(start, LIKELY, warps=4)
     assert (start.loop.duplication, after.loop.duplication) == (2, 1)
-    assert after.units["tensor"].time == pytest.approx(
-        start.units["tensor"].time * 2 / 3 * LIKELY.trial_margin
-    )
+    # Every unit's time is scaled by the same doubt.
+    tensor, dram = (after.units[name].time / start.units[name].time for name in ("tensor", "dram"))
+    assert tensor / dram == pytest.approx(2 / 3)
     assert duration(after) < duration(start)
 
 

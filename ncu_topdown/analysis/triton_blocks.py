@@ -91,11 +91,12 @@ def _stages(program: Program, load: int) -> int:
 
 
 def _loaded_bytes(program: Program, index: int, scalars: set[int]) -> float:
-    """Lanes that all take their values from one sector, as of a scale, count as one."""
-    executed, ideal = (program.executed or [])[index], program.counters.get("ideal_sectors")
-    size = program.code[index].bytes
-    is_broadcast = index in scalars or (size > 1 and ideal and ideal[index] < executed / FULL)
-    return executed * size * (1 if is_broadcast else WARP_SIZE)
+    """Lanes that share their values, as of a scale, count as one."""
+    size, counters = program.code[index].bytes, program.counters
+    threads, ideal = counters.get("working_threads"), counters.get("ideal_sectors")
+    is_shared = threads and ideal and 0 < 2 * SECTOR_BYTES * ideal[index] <= threads[index] * size
+    lanes = 1 if index in scalars or is_shared else WARP_SIZE
+    return (program.executed or [])[index] * size * lanes
 
 
 def _stores_one_vector(program: Program, width: float) -> bool:

@@ -236,7 +236,7 @@ class Constants:
     softmax_instructions = Constant(160, "The same for the maxima and sums of 16 rows of a softmax, with the waits for their shuffles.", SWEEPS)
     chaining_instructions = Constant(90, "The same where no row is reduced, as in a backward pass.", SWEEPS)
     handover_cycles = Constant(100, "Cycles for the scores to pass between warps through shared memory.", SWEEPS)
-    lockstep_cost = factor(1.2, "Factor on a step whose warpgroups repeat each other's scores, and so want each unit at the same time.", SWEEPS)
+    lockstep_cost = factor(1.4, "Factor on a step whose warpgroups repeat each other's scores, and so want each unit at the same time.", SWEEPS)
     block_contention = Constant(0.7, "Turns of another block that a block waits when they meet at a unit.", SWEEPS)
     instructions_per_tile_load = Constant(6, "Instructions for each 16-byte load of a thread.", SWEEPS)
     loop_registers = factor(22, "Registers per thread beside those below.", SWEEPS)

@@ -308,8 +308,6 @@ advice:
     redesign: is_unpipelined  # the other knobs cost nothing to try, so they go first
     locate: [tile_loads]
     apply: [{mechanism: retune, when: can_copy and deeper > now.loop_stages and (now.loop_is_regular or step_by == 1), sizes: {stages: deeper, step: step}}]
-    yields_to:
-      duplicated_work: 1  # it also frees the registers and the issue slots that the loads need
   shallower_pipeline:
     cause: occupancy
     when: is_tunable and now.loop_stages > 2

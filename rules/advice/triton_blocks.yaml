@@ -42,7 +42,7 @@ advice:
       joint: "' to ' if by == 1 else '' if max(by, 1 / by) == 2 else ' by '"
       amount: "warps_now * warps_by if by == 1 else '' if max(by, 1 / by) == 2 else max(by, 1 / by)"
       is_reducing: known(now.block_trips) and not is_starting and first(has_frequent_barriers and stall.barrier >= marked_stall, 0)
-      is_multiplying: 2 * now.block_sharing >= 1 and not (is_starting or is_reducing)
+      is_multiplying: first(2 * now.block_sharing >= 1, 0)
       is_spilling: known(now.block_trips) and spills_at_cap and now.instructions == warp_instructions
     tries:
       - {step_by: 2}
@@ -92,6 +92,7 @@ advice:
     <<: *more_elements
     cause: data_reuse
     when: is_multiplying
+    unless: is_starting or is_reducing or is_spilling
     problem: This tl.dot runs on the FMA pipe, and a thread has few outputs for each operand that it reads from shared memory.
     locate: [shared_loads]
   narrow_blocks:
