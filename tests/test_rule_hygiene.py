@@ -87,7 +87,7 @@ CLAUSE_CASES = {
 }
 # For each cause that a rule yields to: a launch whose first finding is wrong without it.
 YIELD_CASES = {
-    ("larger_tile", "duplicated_work"): "attention_keys_grad-full/5",
+    ("larger_tile", "duplicated_work"): "attention_keys_grad-full/3",
     ("memory_latency", "divergence"): "spmv_csr/1",
     ("memory_latency", "shared_bank_conflicts"): "reduce_strided/0",
     ("narrow_global", "function_calls"): "cases:band_product/0",

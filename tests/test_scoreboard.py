@@ -41,7 +41,7 @@ def test_the_targets_hold_on_ladders():
     assert found["factor"] <= 1.135
     assert mean(found["planned"]) >= 0.73
     assert mean(found["line"]) >= 0.93
-    assert (sum(found["planned"]) + sum(found["gap"])) / len(found["planned"]) >= 0.92
+    assert mean(found["gap"]) >= 0.8
     assert mean(found["later"]) >= 0.79
     assert mean(found["overpromised"]) <= 0.05
     for rung in rungs()[::7]:  # rendering is slow

@@ -54,6 +54,8 @@ def conversions(code: Sequence[Decoded], members: Sequence[int]) -> Sides:
     shared memory counts for B, since wgmma can take A from registers."""
     behind: dict[str, int] = {}  # a bit for each such instruction
     a = b = 0
+    # For integers, a mask is all that it takes. For TF32, one only rounds.
+    unpacks = any(code[index].opcode in ("IMMA", "IGMMA") for index in members)
     for position, index in [*enumerate(members)] * 2:  # a pipelined loop converts a step ahead
         inst, reached = code[index], 0
         if "tensor" in inst.classes:
@@ -62,7 +64,7 @@ def conversions(code: Sequence[Decoded], members: Sequence[int]) -> Sides:
         elif "shared_store" in inst.classes:
             b |= _union(behind, set(inst.reads) - set(inst.address))
         elif computes(inst):
-            converts = bool(inst.classes & _CONVERTING) or inst.opcode == "LOP3"  # which unpacks
+            converts = bool(inst.classes & _CONVERTING) or (unpacks and inst.opcode == "LOP3")
             reached = _union(behind, inst.reads) | converts << position
         behind |= dict.fromkeys(inst.writes, reached)
     return Sides(a.bit_count(), b.bit_count())
