@@ -1,6 +1,6 @@
 # The advice in Triton's words. Where the model can try the knobs, a rule gives way to those of
-# advice/tensor_loop.yaml and advice/triton_blocks.yaml. One that
-# still holds there is priced for a change of code, and so names no knob.
+# advice/tensor_loop.yaml and advice/triton_blocks.yaml. One that still holds there is priced for a
+# change of code, and names only a knob that makes that change.
 version: 2
 
 thresholds:
@@ -22,7 +22,7 @@ advice:
     unless: now.block_can_widen or is_triton and known(now.loop_step)
     triton:
       fix: >-
-        {'' if known(now.block_trips) else 'Give each thread more elements, with larger blocks or fewer warps. If the loads
+        {'Most likely, ' if known(now.block_trips) else 'Give each thread more elements, with larger blocks or fewer warps. If the loads
         stay narrow, '}Triton cannot prove {'the loads' if known(now.block_trips) else 'them'} aligned. Pass sizes
         and strides that are multiples of 16, or say so with tl.multiple_of.
       trade_off: A mask must change only at multiples of the vector's length.
