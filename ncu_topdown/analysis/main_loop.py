@@ -195,7 +195,7 @@ class _Reader:
         if not (passed_over and is_stacked) or stored > most * WORD_BYTES * (1 + SIDE_TOLERANCE):
             return loop
         rows = most if stored / extents.LEAST_OUTPUT_BYTES > (most + WARP_ROWS) / 2 else WARP_ROWS
-        return replace(loop, rows=rows, stacks_warps=True)
+        return replace(loop, rows=rows)
 
     def _converted(self) -> feeds.Sides:
         """Whether each operand is worked on between its load and its product."""
@@ -245,7 +245,7 @@ class _Reader:
     def later_bytes(self) -> float:
         """What is loaded after the last products, in the whole launch."""
         code, sectors = self._program.code, self._program.counters.get("ideal_sectors")
-        later = range(max(self._program.members(["tensor"])), len(code)) if sectors else ()
+        later = range(max(self._program.members(["tensor"])), len(code))
         loads = (i for i in later if code[i].opcode == "LDG" and i not in self._found.members)
         return SECTOR_BYTES * sum(sectors[i] for i in loads) if sectors else 0.0
 
@@ -273,8 +273,7 @@ class _Reader:
         """A wait that leaves groups of copies open shows them; otherwise the shared memory does."""
         if stages := feeds.open_stages(self._code, self._unrolled):
             return stages
-        beside = loop.kept_bytes + loop.handed_bytes
-        buffers = (self._shape.shared_bytes - beside) / loop.step_bytes
+        buffers = (self._shape.shared_bytes - loop.unstaged_bytes) / loop.step_bytes
         held: float = math.floor(buffers + SIDE_TOLERANCE) + loop.stages_in_registers
         if self._is_triton and self._has_bulk:
             # A buffer for the outputs would pass for stages, but each stage has a barrier too.

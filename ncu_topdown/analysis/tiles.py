@@ -106,7 +106,6 @@ class TileReader:
             products,
             score_depth=depth * score_products,
             score_products=score_products,
-            stacks_warps=self.is_triton and score_rows > rows,
             has_exact_tile=is_exact,
             has_exact_sides=is_exact,
         )

@@ -39,11 +39,12 @@ def read(
     if not (program and shape and (executed := program.executed) and facts("launch.is_triton")):
         return None
     code = program.code
-    scalars = indices.same_in_every_thread(program.flow)
-    loaded = {i: _loaded_bytes(program, i, scalars) for i in program.members(["global_load"])}
+    every_load = program.members(["global_load"])
     is_bulk = any(code[index].opcode.startswith("U") for index in program.members(["async_copy"]))
-    if not loaded or is_bulk or program.members(["tensor"]):
+    if not every_load or is_bulk or program.members(["tensor"]):
         return None
+    scalars = indices.same_in_every_thread(program.flow)
+    loaded = {index: _loaded_bytes(program, index, scalars) for index in every_load}
     looped = sum(size for i, size in loaded.items() if i in program.loop_of)
     has_loop = looped > LOOPED * sum(loaded.values())
     loads = _main_loads(

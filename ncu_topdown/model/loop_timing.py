@@ -30,7 +30,7 @@ def softmax_cycles(loop: TensorLoop, c: Constants) -> float:
 
 
 def _lone_step_cycles(loop: TensorLoop, c: Constants) -> float:
-    """Of one block that has an SM to itloop."""
+    """Of one block that has an SM to itself."""
     issue = loop.instructions(c) * max(c.lone_warp_cycles, loop.warps / SCHEDULERS)
     matrix = max(loop.multiply_adds / loop.rate, loop.operand_passes)
     # A softmax needs one product's result and gives the other's operand, so nothing overlaps.

@@ -11,6 +11,7 @@ from functools import cached_property
 from ncu_topdown.model.constants import Constants
 from ncu_topdown.model.occupancy import Shape
 from ncu_topdown.model.quantities import (
+    LINE_BYTES,
     SECTOR_BYTES,
     VECTOR_BYTES,
     WARP_SIZE,
@@ -257,8 +258,13 @@ class TensorLoop:
         return self.rows * self.score_depth * self.operand_bytes if is_kept else 0.0
 
     @property
+    def unstaged_bytes(self) -> float:
+        """Of shared memory, beside the stages' buffers."""
+        return self.kept_bytes + self.handed_bytes
+
+    @property
     def shared_bytes(self) -> float:
-        beside = self.kept_bytes + self.handed_bytes
+        beside = self.unstaged_bytes
         if self.is_chained and self.stages == 1:  # the values take the keys' place
             widest = max(self.width, self.score_depth) * self.step * self.operand_bytes
             return min(self.step_bytes, widest) + beside
@@ -363,4 +369,4 @@ def _tiles(extent: float, side: float) -> float:
 
 def _repeats(run: float) -> float:
     """How often a line is asked for, in runs of so many bytes."""
-    return max(1.0, PASS_BYTES / max(run, SECTOR_BYTES))
+    return max(1.0, LINE_BYTES / max(run, SECTOR_BYTES))

@@ -16,7 +16,7 @@ def necessary(flow: Flow) -> dict[int, float]:
     """The share of each instruction that is needed. That is all floating-point arithmetic, and
     integer arithmetic that works on loaded data or makes what is stored."""
     code = flow.code
-    sources = {i: flow.producers(i, data_registers(code[i])) for i in flow.running}
+    sources = _data_sources(flow)
 
     def computes(index: int) -> bool:
         return patterns.computes(code[index])
@@ -40,7 +40,7 @@ def necessary(flow: Flow) -> dict[int, float]:
 def making_values(flow: Flow) -> set[int]:
     """The instructions that work toward what is stored, and not toward its address."""
     code = flow.code
-    sources = {i: flow.producers(i, data_registers(code[i])) for i in flow.running}
+    sources = _data_sources(flow)
     results = [i for i in sources if code[i].classes & _STORING]
     return closure(results, sources, lambda index: "global_load" not in code[index].classes)
 
@@ -55,6 +55,10 @@ def stores_double(flow: Flow, index: int) -> bool:
 def data_registers(inst: Decoded) -> list[str]:
     """The registers that it computes on, without its address and its guard."""
     return [r for r in inst.reads if r not in inst.address and r != inst.guard]
+
+
+def _data_sources(flow: Flow) -> dict[int, list[int]]:
+    return {i: flow.producers(i, data_registers(flow.code[i])) for i in flow.running}
 
 
 def _needed_part(inst: Decoded) -> float:

@@ -25,11 +25,8 @@ class Layout:
 
 def read(nodes: list[ast.AST], tile: tuple[str, ...], steps: Collection[str]) -> Layout:
     spans = {name: derived(nodes, {name}) for name in (*tile, *steps)}
-    sides, blocks, values = (
-        [spans[name] for name in tile],
-        derived(nodes, {"arange"}),
-        _values(nodes),
-    )
+    sides = [spans[name] for name in tile]
+    blocks, values = derived(nodes, {"arange"}), _values(nodes)
     # A vector beside a block, such as its rows' sums, may lie along another side.
     whole = [
         _steps(address, values)
