@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ncu_topdown.api.options import Options
 from ncu_topdown.errors import InputError
-from ncu_topdown.readers import inputs
+from ncu_topdown.readers import early, inputs
 from ncu_topdown.readers.session import Progress, Session
 from ncu_topdown.result import Inputs, Result
 
@@ -68,9 +68,8 @@ def as_variants(files: Sequence[Path], options: Options, progress: Progress | No
 
 def session_for(files: Sequence[Path], jobs: int | None, progress: Progress | None) -> Session:
     """The files, and after them the profiles that `collect --heaviest` left beside any."""
-    return Session(
-        [*files, *(x for file in files for x in inputs.profiles_of(file))], jobs, progress
-    )
+    profiles = [each for file in files for each in inputs.profiles_of(file)]
+    return early.session([*files, *profiles], jobs, progress)
 
 
 def _is_stored(files: Sequence[Path]) -> bool:

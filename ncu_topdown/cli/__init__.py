@@ -54,13 +54,23 @@ def _run(arguments: list[str]) -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     # The bare command takes files, so subcommands are picked here and not by a command group.
     name = arguments.pop(0) if arguments and arguments[0] in _COMMANDS else ""
-    if not name and any(each.endswith((".ncu-rep", ".ncu-repz")) for each in arguments):
-        from ncu_topdown.readers import pool
+    reports = [each for each in arguments if each.endswith((".ncu-rep", ".ncu-repz"))]
+    with _reading(reports) if reports and not name else contextlib.nullcontext():
+        module = import_module(f"ncu_topdown.cli.{_COMMANDS.get(name, 'analyse')}")
+        atexit.register(gc.freeze)  # nor need the last one look through them
+        module.main(arguments, f"ncu-topdown {name}".strip())
 
-        pool.start_spare()  # it loads while the arguments are parsed
-    module = import_module(f"ncu_topdown.cli.{_COMMANDS.get(name, 'analyse')}")
-    atexit.register(gc.freeze)  # nor need the last one look through them
-    module.main(arguments, f"ncu-topdown {name}".strip())
+
+def _reading(reports: list[str]) -> contextlib.AbstractContextManager[None]:
+    """A worker gets ready while the arguments are parsed."""
+    from pathlib import Path
+
+    from ncu_topdown.readers import pool
+
+    pool.start_spare()
+    from ncu_topdown.readers import early
+
+    return early.opened(list(map(Path, reports)))
 
 
 def _leave(status: int, message: str = "") -> None:

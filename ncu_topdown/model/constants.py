@@ -37,7 +37,9 @@ class Constant:
             return self
         values = table.overrides.get(self.name, self.values)
         value = values[table.scenario] if isinstance(values, tuple) else values
-        return max(self.within[0], min(value, self.within[1]))
+        value = max(self.within[0], min(value, self.within[1]))
+        vars(table)[self.name] = value  # where the next read finds it, as with a cached property
+        return value
 
 
 def part(values: Values, meaning: str, source: str) -> Constant:

@@ -36,6 +36,12 @@ class Work:
     stretch: float = 1.0  # of `time` over what the counters give, so as to explain the duration
     follows: str | None = None  # for a total of unknown parts: the unit whose work it tracks
 
+    def taking(self, time: float) -> "Work":
+        """A plan makes thousands of these, and `replace` takes five times as long."""
+        return Work(
+            time, self.attainable, self.groups, self.per_sm, self.firm, self.stretch, self.follows
+        )
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -89,7 +95,7 @@ class Workload:
             leader = (follow and work.follows) or name
             names = (leader, *self.units[leader].groups)
             if found := [value for key, value in factors.items() if key in names]:
-                units[name] = replace(work, time=work.time * math.prod(found))
+                units[name] = work.taking(work.time * math.prod(found))
         return replace(self, units=units)
 
     def add_work(self, at_peak: Mapping[Name, float]) -> Self:
@@ -97,7 +103,7 @@ class Workload:
         units = dict(self.units)
         for name, time in at_peak.items():
             if work := units.get(name):
-                units[name] = replace(work, time=work.time + time / work.attainable)
+                units[name] = work.taking(work.time + time / work.attainable)
         return replace(self, units=units)
 
     def add_cycles(self, cycles: Mapping[Resource, float]) -> Self:

@@ -95,7 +95,8 @@ def start_spare() -> None:
 class Pool:
     def __init__(self, folder: Path, jobs: int | None) -> None:
         self._folder = folder
-        self._jobs = jobs or min(os.cpu_count() or 1, DEFAULT_MAX_JOBS)
+        self._jobs = jobs
+        self._is_one_warm = False
         self._lock = threading.Lock()
         self._idle: list[_Worker] = []
         self._alive: set[_Worker] = set()
@@ -103,10 +104,11 @@ class Pool:
 
     def warm_up(self, part: Any = None) -> None:
         """Start a worker now, so that it loads while the caller does. Given a slice whose code is
-        sure to be read, it starts NVIDIA's disassembler too."""
+        sure to be read, it starts NVIDIA's disassembler too, and by default does all the work."""
         self._idle.append(self._take())
         if part:
             self._idle[-1].warm_up(self._folder, part)
+            self._is_one_warm = True
 
     def map(self, requests: Sequence[Request], on_done: Callable[[], None]) -> list[Any]:
         """The replies in order, with a `Failure` where a worker hung, or two crashed."""
@@ -118,7 +120,8 @@ class Pool:
             on_done()
             return reply
 
-        threads = ThreadPoolExecutor(self._jobs)
+        usual = 1 if self._is_one_warm else min(os.cpu_count() or 1, DEFAULT_MAX_JOBS)
+        threads = ThreadPoolExecutor(self._jobs or usual)
         try:
             return list(threads.map(run, requests))
         except BaseException:

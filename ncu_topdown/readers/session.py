@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ncu_topdown.readers.container import Container, Slice
 
 Progress = Callable[[str, int, int], None]  # what, done, total
+FEW_LAUNCHES = 4  # one worker reads the code of these before a second one has started
 _log = logging.getLogger(__name__)
 
 
@@ -31,7 +32,7 @@ class Session:
         self.files = files
         self.is_warming_up = False  # its first reply will take half a second
         self._kinds = [inputs.kind_of(file) for file in files]
-        self._progress = progress
+        self.progress = progress
         self._slices: dict[tuple[int, int], Slice] = {}
         self._containers: dict[int, Container] = {}
         self._cleanup = ExitStack()
@@ -41,6 +42,8 @@ class Session:
         self._cleanup.callback(self._pool.close)
 
     def __enter__(self) -> Self:
+        if self._containers:  # it was opened early
+            return self
         if set(self._kinds) != {"text"}:
             self._pool.warm_up()
         with ExitStack() as unless_opened:
@@ -50,6 +53,9 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._cleanup.close()
 
     def launches(self, wanted: Wanted, decimal: str | None) -> list[Launch]:
@@ -105,12 +111,12 @@ class Session:
                 )
 
     def _open_lone_report(self) -> None:
-        """The code of a lone launch is always read, so its worker can get ready for that."""
+        """The code of a few launches is nearly always read, so a worker can get ready for that."""
         if self._kinds in (["report"], ["packed"]):
             with _naming(self.files[0]):
-                self.is_warming_up = self._open_report(0) == 1
+                self.is_warming_up = self._open_report(0) <= FEW_LAUNCHES
         if self.is_warming_up:
-            self._pool.warm_up(*self._slices.values())
+            self._pool.warm_up(next(iter(self._slices.values())))
 
     def _open_report(self, index: int) -> int:
         """Returns how many whole launches it holds."""
@@ -144,7 +150,7 @@ class Session:
 
     def _ask(self, what: str, requests: Sequence[Request]) -> list[Any]:
         done = iter(range(1, len(requests) + 1))
-        progress = self._progress or (lambda *_: None)
+        progress = self.progress or (lambda *_: None)
         if requests:
             progress(what, 0, len(requests))
         return self._pool.map(requests, lambda: progress(what, next(done), len(requests)))
