@@ -1,8 +1,9 @@
-"""`--heaviest` beside plain `collect`, on a GPU: `python benchmarks/heaviest.py OUT APP N [ours]`.
+"""`--heaviest` beside plain `collect`, on a GPU: `python benchmarks/heaviest.py OUT APP N [FIRST]`.
 
-APP is `autotune` or `training_step`, in benchmarks/applications. The times are the whole command's,
-analysis included. Plain `collect` is that of the release whose `ncu-topdown` command
-NCU_TOPDOWN_RELEASE names, or else this one's. With `ours`, it is left out.
+APP is `training_step`, `autotune` or `autotune:149`, in benchmarks/applications. The times are the
+whole command's, analysis included. Plain `collect` is that of the release whose `ncu-topdown`
+command NCU_TOPDOWN_RELEASE names, or else this one's. It profiles only the FIRST launches if those
+are given, and is left out with 0.
 """
 
 import os
@@ -54,19 +55,21 @@ def alone(application):
     return time.monotonic() - start
 
 
-def main(out, name, count, only=None):
-    application, out = [sys.executable, str(APPLICATIONS / f"{name}.py")], Path(out)
+def main(out, app, count, first=None):
+    name, *arguments = app.split(":")
+    application, out = [sys.executable, str(APPLICATIONS / f"{name}.py"), *arguments], Path(out)
     describe("without a profiler", alone(application), [])
     ours, runs = timed(OURS, out / f"{name}.ncu-rep", ["--heaviest", count], application)
     describe(f"--heaviest {count}", ours, runs)
-    if only:
+    if first == "0":
         return
     release = os.environ.get("NCU_TOPDOWN_RELEASE")
     marked = ["--profile-from-start", "off"] if marks_step(application) else []
+    limit = ["--launch-count", first] if first else []
     tool = [release] if release else OURS
-    plain, runs = timed(tool, out / f"{name}-plain.ncu-rep", marked, application)
-    describe("plain", plain, runs)
-    print(f"--heaviest takes {ours / plain:.0%} of the time")
+    plain, runs = timed(tool, out / f"{name}-plain.ncu-rep", marked + limit, application)
+    describe(f"plain, the first {first} launches" if first else "plain", plain, runs)
+    print(f"--heaviest takes {ours / plain:.0%} of that time")
 
 
 if __name__ == "__main__":

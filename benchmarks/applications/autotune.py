@@ -1,4 +1,10 @@
-"""One call of a Triton matmul that tunes itself over four settings."""
+"""One call of a Triton matmul that tunes itself over four settings: `autotune.py [REPEATS]`.
+
+Triton repeats each setting for a fixed time, so under a profiler it launches far less often. With
+149 REPEATS there are about 1,200 launches, as there are without one.
+"""
+
+import sys
 
 import torch
 import triton
@@ -8,12 +14,29 @@ SIZE = 4096
 SETTINGS = [(64, 64, 32, 4, 1), (64, 64, 32, 4, 3), (128, 128, 64, 4, 3), (128, 256, 64, 8, 3)]
 
 
+def repeated(launch, quantiles):
+    """As Triton's own benchmark, which clears the L2 cache before each launch."""
+    cache = torch.empty(256 << 20, dtype=torch.int8, device="cuda")
+    start, stop = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    launch()
+    times = []
+    for _ in range(int(sys.argv[1])):
+        cache.zero_()
+        start.record()
+        launch()
+        stop.record()
+        stop.synchronize()
+        times.append(start.elapsed_time(stop))
+    return torch.tensor(times).quantile(torch.tensor(quantiles)).tolist()
+
+
 @triton.autotune(
     [
         triton.Config({"BM": m, "BN": n, "BK": k}, warps, stages)
         for m, n, k, warps, stages in SETTINGS
     ],
     key=["N"],
+    do_bench=repeated if sys.argv[1:] else None,
 )
 @triton.jit
 def matmul(a, b, c, N, BM: tl.constexpr, BN: tl.constexpr, BK: tl.constexpr):

@@ -51,10 +51,14 @@ with torch.device("cuda"):
     model = Model()
     tokens, targets = torch.randint(16000, (2, B, T))
 optimiser = torch.optim.AdamW(model.parameters(), 1e-4)
+averages = [weight.detach().clone() for weight in model.parameters()]
 for step in range(3):
     with profile_step(step == 2):
         with torch.autocast("cuda", torch.bfloat16):
             loss = model(tokens, targets)
         loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         optimiser.zero_grad()
+        for average, weight in zip(averages, model.parameters(), strict=True):
+            average.lerp_(weight.detach(), 0.01)
