@@ -23,7 +23,7 @@ from ncu_topdown.rulebook.book import Rulebook
 
 FIGURE = "untuned_kept"
 VALUES = (0.3, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 0.8, 0.85, 0.9, 1.0)
-EXPECTATIONS = ("leaner_arithmetic", "leaner_floats")
+EXPECTATIONS = ("leaner_arithmetic", "leaner_floats", "fewer_visits", "streamed_functions")
 # The best version known only bounds the best possible, so a headroom above it need not be wrong,
 # and one below it is. The second weight treats both alike.
 SHORTFALL_WEIGHTS = (3, 1)

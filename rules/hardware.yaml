@@ -8,11 +8,12 @@ thresholds:
   first_c2c_major: {value: 9, meaning: "The first compute capability with NVLink-C2C.", source: "A fact of the hardware."}
   c2c_rate: {value: 450.0e+9, meaning: "Bytes a second that NVLink-C2C signals each way.", source: "Half the stated 900 GB/s. A GH200's SMs read 342 GB/s in github.com/NVIDIA/nvbandwidth/issues/23, as near its peak as PCIe gets."}
 
-# From the data sheets: the FP64 peak of the tensor cores over that of the FP64 pipe.
+# From the data sheets: the FP64 peak of the tensor cores over that of the FP64 pipe. And the share of
+# that peak which the m8n8k4 shape reaches, the only one that WMMA has; measured in element_gradient.
 gpus:
-  default: {values: {fp64_tensor_gain: 1}}
+  default: {values: {fp64_tensor_gain: 1, small_fp64_mma_rate: 1}}
   ampere: {values: {fp64_tensor_gain: 2}}
-  hopper: {values: {fp64_tensor_gain: 2}}
+  hopper: {values: {fp64_tensor_gain: 2, small_fp64_mma_rate: 0.5}}
   blackwell: {values: {fp64_tensor_gain: 1}}
 
 opcodes:

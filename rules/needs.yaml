@@ -12,7 +12,7 @@ needs:
       dram_throughput * pick(1, unseen_dram_needed, unseen_dram_needed * unseen_waste))
     attainable: pick(tuned_low, gpu.dram_read_limit + (copy_limit - gpu.dram_read_limit) * write_mix, 1)
     # An integrated GPU's traffic is worked out from L2's, and its attainable rate is known only roughly.
-    proven: waste_is_known and not may_reread and not is_integrated
+    proven: waste_is_known and not (may_reread or may_skip_data or is_integrated)
   l2:
     title: moving its data through L2 once
     unit: l2_out
@@ -22,7 +22,7 @@ needs:
   gathers:
     title: serving its gathers from L2
     unit: l2_out
-    share: max(l2_output, l1_fills) * share(site.gathered_sectors, load_sectors) * pick(1, 1, 0)
+    share: max(l2_output, l1_fills) * share(site.gathered_sectors + needed_rows, load_sectors) * pick(1, 1, 0)
     attainable: pick(tuned_low, tuned_high, 1)
     proven: 0
   tensor:
@@ -49,7 +49,7 @@ needs:
       pipe_fp64 * first(share(site.needed_fp64, op.fp64) * pick(1, floats_kept, floats_kept * unseen_waste),
       (1 - first(divided_fp64_share, 0)) * pick(1, 1, unseen_waste))
     attainable: tuned_fp64_pipe * pick(tuned_low, 1, 1 / tuned_fp64_pipe)
-    proven: arithmetic_is_plain
+    proven: arithmetic_is_fused
   fma:
     title: on the FMA pipe
     unit: fma
@@ -57,7 +57,7 @@ needs:
       0 if belongs_on_tensor else first(fma_work * pick(1, floats_kept, floats_kept),
       (float_work + first(doubles_are_internal * pipe_fp64 * dfma_peak / ffma_peak, 0)) * pick(1, 1, unseen_waste))
     attainable: tuned_fma_pipe * pick(tuned_low, 1, 1 / tuned_fma_pipe)
-    proven: arithmetic_is_plain
+    proven: arithmetic_is_fused
   issue:
     title: issuing only its arithmetic
     unit: issue
@@ -68,7 +68,7 @@ needs:
       + pick(site.slow_math, compressible_needed * fast_forms, 0)) / issue_slots,
       first(issued_share, sm_throughput) * pick(unseen_arithmetic_high, unseen_arithmetic, 0))
     attainable: tuned_arithmetic * pick(tuned_low, 1, 1 / tuned_arithmetic)
-    proven: arithmetic_is_plain
+    proven: arithmetic_is_fused
   integer:
     title: on the integer pipe
     unit: alu
@@ -85,7 +85,8 @@ needs:
   lookups:
     title: looking up and counting in L1 or shared memory
     unit: l1
-    share: site.table_lookups * pick(random_lookup_passes, 1, 0) / sm_cycles
+    # The addresses of a product that spills seem to come from data.
+    share: 0 if first(is_matrix_product, 0) else site.table_lookups * pick(random_lookup_passes, 1, 0) / sm_cycles
     attainable: tuned_high
     proven: 0
   # The details page names no pipe.
@@ -98,10 +99,17 @@ needs:
     attainable: tuned_high
     proven: 0
 
+opcodes:
+  test: '[IF]SETP|F?SEL'
+
+thresholds:
+  fused_share: {value: 0.9, meaning: "Multiply-adds among the arithmetic of a kernel that is called done for its arithmetic.", source: "Measured: over 0.95 in sgemm and limit_fma; 0.75 in chamfer_distance, which goes on to gain 2.2x."}
+
 sites:
   # Warp instructions, had all lanes worked. Long sequences count by their fast forms instead.
   needed_work: {weight: &needed "inst.necessary / (1 + inst.single_half) * (1 - inst.slow) * (not (inst.retry or inst.seeds)) * inst.working_threads / warp_size"}
   needed_fma: {of: [fp32, fp16], where: of.arithmetic and not of.logic, weight: *needed}
+  needed_fused: {of: [multiply_add], weight: *needed}
   needed_pairs: {of: [paired_fp32], weight: *needed}
   needed_fp16: {of: [fp16], where: of.arithmetic, weight: *needed}
   needed_fp64: {of: [fp64], weight: *needed}
@@ -110,7 +118,11 @@ sites:
   table_lookups:
     of: [global_load, shared_load, shared_atomic, constant]
     where: inst.indirect and not inst.retry
-    weight: inst.working_threads / warp_size
+    # Neighbouring lanes that read one row could take it in wider loads.
+    weight: >-
+      inst.working_threads / warp_size
+      * (min(1, inst.bytes / word_bytes) if of.global_load and inst.sectors <= misaligned_sectors * inst.ideal_sectors else 1)
+  needed_tests: {of: [test], weight: *needed}
 
 derived:
   # Bytes. What the loads and stores use bounds the traffic that is needed; so does all the memory
@@ -156,6 +168,11 @@ derived:
     and first(known(site.repeated_loads) and first_pass_bytes > 2 * dram_read and not fills_allocation
     or not known(site.repeated_loads) and (first(dram_bytes > allocated_bytes, 0)
     or sector_bytes * ideal_load_sectors > looped_dram_passes * dram_read), 1)
+  # A filter need not read the other fields of what fails its first test.
+  may_skip_data: >-
+    first(site.needed_tests > minor * site.needed_work and distinct_written < minor * distinct_read and code.loaded_arrays > 1, 0)
+  # Rows that are chosen by data come from L2 each time. A product's come once for a tile.
+  needed_rows: 0 if is_matrix_product or uses_tensor or site.dot_fmas > 0 else site.gathered_rows
   fills_allocation: first(most * allocated_bytes < dram_bytes <= allocated_bytes, 0)
   fewest_bytes: distinct_bytes * (unseen_waste if may_reread else 1)
   unseen_dram_needed: first(share(2 * allocated_bytes, dram_bytes), 1)
@@ -200,6 +217,8 @@ derived:
   arithmetic_is_plain: >-
     needed_floats > most * site.needed_work
     and op.special + op.float_compare < trace * site.needed_work
+  # Differences, sums and minima may have a shorter form too, as a squared distance has.
+  arithmetic_is_fused: arithmetic_is_plain and site.needed_fused > fused_share * site.needed_work
   # What the long sequences become. A small whole power becomes a product.
   fast_forms: max(site.fast_math - double_power_length * site.small_double_powers, site.small_double_powers)
   # Code that is nearly all arithmetic has had its easy savings.

@@ -9,8 +9,12 @@ shortcuts:
     kept: 0 if has_half_products else 1
   byte_products:
     title: tensor cores for its products, whose data has 8 bits
-    of: [issue, integer]
+    of: [fma, issue, integer]
     kept: 0 if has_byte_products else 1
+  bit_products:
+    title: one-bit matrix instructions in place of its population counts
+    of: [issue, integer, special]
+    kept: bit_products_kept if has_bit_products else 1
   double_products:
     title: FP64 matrix instructions for its products
     of: [fp64, issue]
@@ -19,6 +23,14 @@ shortcuts:
     title: 16-bit matrix instructions in place of TF32, since its data has 16 bits
     of: [tensor]
     kept: widened_rate
+  byte_inputs:
+    title: FP8 matrix instructions, with the scales applied to the sums
+    of: [tensor]
+    kept: 1 / 2 if 2 * warp_size * op.fp8_unpack > most * requested_bytes else 1
+  larger_double_shape:
+    title: the m16n8k8 shape of mma.sync, which is twice as fast as m8n8k4 for doubles
+    of: [tensor]
+    kept: gpu.small_fp64_mma_rate if op.small_fp64_mma > most * op.tensor else 1
   # Triton gives work to all warps, even where the tile is too small for them. In attention with wide
   # values only the scores are repeated, and the plan has that gain.
   repeated_products:
@@ -29,6 +41,14 @@ shortcuts:
     title: skipping the tiles that its mask hides, about half if it is causal{', and 16-bit matrix instructions in place of TF32' if widened_rate < 1 else ''}
     of: [tensor, fma, special, integer]
     kept: unmasked_share * widened_rate if now.loop_score_depth and site.block_masks > minor * op.special else 1
+  # Either operand is about half of what is loaded. A pipeline's loads past the loop's end are masked
+  # too, and so are the spare threads of a hand-written block.
+  masked_operands:
+    title: tiles without the rows that its masks fill with zeros
+    of: [tensor]
+    kept: >-
+      max(2 * operand_fill - 1, minor)
+      if is_triton and operand_fill * first(1 + now.loop_stages / now.loop_trips, 1) < most else 1
   packed_bytes:
     title: taking four bytes in one instruction, as __dp4a and __vsadu4 do
     of: [issue, integer]
@@ -41,7 +61,21 @@ shortcuts:
     title: a single pass over data that it seems to read twice
     of: [dram]
     kept: allocated_bytes / distinct_bytes if seems_to_read_twice else 1
-  # No report can show these two. They are what tuning did to the zoo's kernels of the kind.
+  # Half-used sectors crowd the caches, so data that is used again comes from DRAM again.
+  kept_in_cache:
+    title: accesses that fill their sectors, so that data which is used again stays in L2
+    of: [dram]
+    kept: 1 - (1 - refetched_kept) * distinct_read / distinct_bytes if seems_to_refetch else 1
+  unread_sums:
+    title: finishing each sum before it is stored, so that the output is never read
+    of: [dram]
+    kept: 1 - min(distinct_written, distinct_read / 2) / distinct_bytes if sums_in_memory else 1
+  # Gathers that often hit in L1 have locality, which an order or a tile can use. Random ones have none.
+  local_gathers:
+    title: keeping what it gathers in shared memory or L1
+    of: [gathers]
+    kept: share(l2_read_sectors, load_sectors)
+  # No report can show the rest. They are what tuning did to the zoo's kernels of the kind.
   leaner_arithmetic:
     title: &leaner a rewrite with less arithmetic, as is usual for such code, though no report can show it
     of: [issue, integer, special]
@@ -50,6 +84,14 @@ shortcuts:
     title: *leaner
     of: [fp64, fma]
     kept: lean_share if has_loose_arithmetic and not has_plain_floats else 1
+  streamed_functions:
+    title: simpler formulas and fast functions, which usually leave such a kernel memory-bound, though no report can show it
+    of: [fp64, fma, issue, integer, special]
+    kept: 1 / tunable_excess if streams_through_functions else 1
+  fewer_visits:
+    title: an algorithm that visits its data less often, as is usual for such code, though no report can show it
+    of: [fma, issue, integer]
+    kept: 1 if not revisits_data else 1 / tunable_excess if is_near_dram else lean_share * revisits_kept if lean_share < 1 else 1
   # Totals count the steps of library functions among the floats, so fewer of those stay.
   leaner_floats:
     title: *leaner
@@ -81,6 +123,12 @@ needs:
 thresholds:
   tuned_density: {value: 0.8, meaning: "Arithmetic among the instructions of a tuned kernel that arithmetic limits.", source: "Measured: 0.77 to 0.97 on the last rungs of such ladders, but for sort_rows."}
   unmasked_share: {value: 0.5, meaning: "Tiles that a mask leaves, of those in a loop that does not heed it.", source: "A causal mask's; a sliding window leaves fewer."}
+  refetched_kept: {value: 0.5, meaning: "Distinct bytes among the reads from DRAM of a kernel that seems to fetch data again.", source: "Measured: 0.3 to 1 on such rungs of the zoo's ladders."}
+  fma_ridge: {value: 6, meaning: "Multiply-adds per byte from which a tuned FMA loop takes longer than DRAM.", source: "5.0 on an H200 and 7.0 on an H100, at the attainable rates."}
+  bit_products_kept: {value: 0.08, meaning: "Time on the tensor cores over that of counting the bits.", source: "Measured in hamming_match."}
+  revisits_kept: {value: 0.5, meaning: "What a better algorithm leaves of work that goes over the same data again and again.", source: "Fitted to the ladders: searches, windows and all-pairs loops."}
+  cached_reuse: {value: 8, meaning: "L2 that serves each byte from DRAM this often is not losing its data.", source: "Measured: at most 5 where the zoo's ladders fetch again, and 35 in beam_power, which does not."}
+  tunable_excess: {value: 6, meaning: "Library functions or repeated passes that take up to this many times the DRAM time can be tuned to below it.", source: "Twice the most that was measured, in focal_loss_backward and triton_mxfp4_quantize."}
   untuned_kept: {value: 0.55, meaning: "The least share of its counted arithmetic that an untuned kernel is expected to keep.", source: "Fitted to the zoo's ladders by benchmarks/cross_validate.py."}
 
 opcodes:
@@ -88,6 +136,11 @@ opcodes:
   packed_pairs: 'VI\w+\.[SU]?16x2.*'
   integer_fma: IMAD
   float_pack: F2FP
+  fp8_unpack: 'F2FP\.F16\.E\dM\d\.UNPACK_B.*'  # two values in each lane
+  byte_to_float: 'I2FP?\.(F\d+\.)?[SU]8.*'
+  population_count: POPC
+  byte_permute: PRMT
+  small_fp64_mma: 'DMMA\.(884|8x8x4).*'
   double_seed: 'MUFU\.R\w+64H'  # the first guess of a reciprocal or a root
 
 sites:
@@ -96,6 +149,14 @@ sites:
   packable_work: {of: [packable], where: not of.packed_pairs, weight: inst.necessary * (1 - inst.slow) * inst.working_threads / warp_size}
   integer_matrix_fmas: {of: [integer_fma], where: inst.matrix_product}
   double_matrix_fmas: {of: [fp64], where: inst.matrix_product}
+  # The second counts what a load would move if no lane were masked. Narrow loads may be of scales.
+  operand_sectors:
+    of: [global_load]
+    where: &operand inst.in_product_loop and inst.bytes == vector_bytes
+    # A masked copy runs in every lane, and writes zeros.
+    weight: inst.ideal_sectors if of.async_copy else inst.working_threads * inst.bytes / sector_bytes
+  operand_room: {of: [global_load], where: *operand, weight: inst.executed * warp_size * inst.bytes / sector_bytes}
+  needed_permutes: {of: [byte_permute], weight: inst.necessary * inst.working_threads / warp_size}
   block_masks: {of: [fp32], where: inst.block_mask}
   # An integer division converts only its divisor, so a conversion says nothing of the rest.
   common_work:
@@ -108,24 +169,31 @@ derived:
   has_half_data: site.widened_sectors > minor * site.ideal_load_sectors and op.float_pack > 0
   # Where nearly all inputs are widened, the tensor need has halved its own time.
   widened_rate: 1 / 2 if first(site.tf32_products > 0 and has_half_data and not has_half_inputs, 0) else 1
-  # Much arithmetic on such data that is used again is a product, however it is written.
+  # Much arithmetic on such data that is used again is a product, however it is written. Rows
+  # that are chosen by data make no tile.
   has_half_products: >-
     not (belongs_on_tensor or uses_tensor) and first(tensor_takes_halves, 1)
-    and warp_size * issue_slots * first(fma_work, float_work) > matrix_fma_per_byte / 2 * distinct_bytes
-    and first(has_half_data
+    and warp_size * issue_slots * first(fma_work, float_work) > fma_ridge * distinct_bytes
+    and first((has_half_data or has_half_inputs or 2 * site.half_matrix_fmas > site.matrix_fmas > 0)
     and site.needed_fma > product_fma_dominance * (site.needed_special + site.fast_special)
-    and (is_reloading or matrix_share > product_fma_share),
+    and (is_reloading or matrix_share > product_fma_share) and needed_rows < minor * site.ideal_load_sectors,
     looks_like_product and max(ideal_load_sectors / load_requests, ideal_store_sectors / store_requests) <= 2, 0)
   has_byte_products: >-
-    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first(byte_load_share > most
-    and site.integer_matrix_fmas + op.dot_product > most * site.needed_work
+    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first((multiplies_bytes_as_floats
+    or byte_load_share > 1 / 2 and site.integer_matrix_fmas + op.dot_product > most * (site.needed_work - site.needed_permutes))
     and warp_size * byte_multiply_adds > matrix_fma_per_byte * distinct_bytes, 0)
+  has_bit_products: >-
+    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first(op.population_count > product_fma_share * warp_instructions
+    and warp_size * op.population_count > matrix_fma_per_byte * distinct_bytes, 0)
   has_double_products: >-
     gpu.fp64_tensor_gain > 1 and not first(doubles_are_internal, 0)
-    and first(site.double_matrix_fmas > most * op.fp64,
+    and first(site.double_matrix_fmas > most * op.fp64
+    or arithmetic_is_fused and op.fp64 > most * site.needed_work and site.data_loads > product_fma_share * op.fp64,
     is_reloading and dfma_rate > product_fma_dominance * (dadd_rate + dmul_rate), 0)
   # In an unrolled loop, the compiler gathers single bytes for dp4a.
-  byte_multiply_adds: site.integer_matrix_fmas + word_bytes * op.dot_product
+  byte_multiply_adds: >-
+    site.integer_matrix_fmas + word_bytes * op.dot_product + (site.needed_fused if multiplies_bytes_as_floats else 0)
+  multiplies_bytes_as_floats: op.byte_to_float > site.needed_fused > minor * site.needed_work and site.needed_fma > most * site.needed_work
   byte_load_share: share(site.byte_loads, site.data_loads)
 
   # Without the code, moving more than the program holds is a second pass or an update in place.
@@ -134,6 +202,22 @@ derived:
     not known(site.repeated_loads) and distinct_bytes > allocated_bytes > 2 * distinct_written
     and (stall.barrier > trace or shared_pipe_wavefronts >= many_barriers * warps)
 
+  operand_fill: share(site.operand_sectors, site.operand_room) if site.operand_room > minor * requested_bytes / sector_bytes else 1
+  revisits_data: >-
+    has_loose_arithmetic and not (uses_tensor or is_any_product) and site.common_work < minor * site.needed_work
+    and site.data_loads > product_fma_share * site.needed_work
+    and sector_bytes * site.ideal_load_sectors + warp_size * word_bytes * op.shared_load > cached_reuse * distinct_read
+  seems_to_refetch: >-
+    dram_read > l2_size and first_pass_bytes > 2 * distinct_read and load_sectors > reuse_factor * ideal_load_sectors
+    and 2 * distinct_read < sector_bytes * l2_read_sectors < cached_reuse * dram_read
+  sums_in_memory: >-
+    2 * site.running_stores > store_requests or global_atomic_sectors > store_sectors
+    and 2 * sector_bytes * store_sectors < distinct_written
+  streams_through_functions: >-
+    has_loose_arithmetic and site.slow_math + double_library_work > minor * warp_instructions and is_near_dram
+  is_near_dram: >-
+    (site.needed_work + fast_forms) / issue_slots < tunable_excess * distinct_bytes / dram_peak * ns_per_s / duration_ns
+
   # Tuning leaves plain sums of products as they are. Tests, integers and functions it shortens,
   # and the more so the more else is still executed around them. Totals do not tell integer
   # arithmetic from addresses, so without floats the sign is many loads and stores. A library's
@@ -141,7 +225,7 @@ derived:
   has_loose_arithmetic: >-
     not (looks_like_product or has_double_products or launch.is_vendor)
     and first(site.needed_work - needed_floats + site.slow_math + op.float_compare + op.special
-    > minor * (site.needed_work + site.slow_math),
+    > minor * (site.needed_work + site.slow_math) or site.needed_work > 2 * site.needed_fused,
     fp32_multiply_adds <= product_fma_dominance * fp32_others if float_work > product_fma_share * issued_share
     else max(arithmetic_density, pipe_lsu / (2 * schedulers) / issued_share) > product_fma_share, 0)
   # Multiply-adds with no function or test among them stay, however many integers surround them.

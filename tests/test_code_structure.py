@@ -91,7 +91,7 @@ STORE_A = "STG.E desc[UR4][R2.64], R8"
 )
 def test_a_second_pass(first, second, amount, line, repeated):
     flow = flow_of(TWO_LOOPS.format(first, second))
-    found = pointers.later_passes(flow, [0, 1, 2, 3, line], {2: 0, 4: 1}, {2: 100, 4: amount})
+    found = pointers.later_passes(flow, {2: 2, 4: line}, {2: 0, 4: 1}, {2: 100, 4: amount})
     assert found == ({4} if repeated else set())
 
 

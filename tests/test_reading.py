@@ -13,7 +13,8 @@ import zstandard
 from support import COMMAND, cli, needs_posix, report, result, unpacked
 
 import ncu_topdown
-from ncu_topdown.readers import container, pool
+from ncu_topdown.errors import InputError
+from ncu_topdown.readers import container, early, pool
 
 
 @pytest.mark.parametrize(
@@ -161,6 +162,24 @@ def test_a_spare_worker_serves_the_next_pool_and_ends_with_it(monkeypatch):
     (spare,) = pool._spare
     assert ncu_topdown.analyse(report("transpose")).kernels[0].code_analysed
     assert (pool._spare, spare.bytes_read > 0, spare.process.poll() is None) == ([], True, False)
+
+
+def test_a_report_that_was_opened_early_is_read_by_its_one_worker(monkeypatch):
+    started, real, expected = [], pool._Worker, result("box_blur")
+    monkeypatch.setattr(pool, "_Worker", lambda: started.append(real()) or started[-1])
+    with early.opened([report("box_blur")]):
+        assert len(started) == 1
+        assert ncu_topdown.analyse(report("box_blur")) == expected
+    assert (len(started), started[0].process.poll() is None) == (1, False)
+
+
+def test_opening_early_changes_no_other_file_and_no_message(tmp_path):
+    empty, expected = tmp_path / "empty.ncu-rep", result("transpose")
+    empty.touch()
+    with early.opened([report("box_blur")]):
+        assert ncu_topdown.analyse(report("transpose")) == expected
+    with early.opened([empty]), pytest.raises(InputError, match="the file is empty"):
+        ncu_topdown.analyse(empty)
 
 
 def test_workers_are_recycled_and_the_result_is_the_same(monkeypatch):

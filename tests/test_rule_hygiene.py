@@ -88,6 +88,8 @@ CLAUSE_CASES = {
 # For each cause that a rule yields to: a launch whose first finding is wrong without it.
 YIELD_CASES = {
     ("larger_tile", "duplicated_work"): "attention_keys_grad-full/3",
+    ("looped_reductions", "narrow_access"): "kl_divergence-distil/2",
+    ("looped_reductions", "memory_latency"): "log_sum_exp-vocabulary/4",
     ("memory_latency", "divergence"): "spmv_csr/1",
     ("memory_latency", "shared_bank_conflicts"): "reduce_strided/0",
     ("narrow_global", "function_calls"): "cases:band_product/0",
@@ -218,7 +220,7 @@ def test_every_definition_is_used():
     assert set(rules.derived) - used == set()
     assert {name for name in rules.sites if f"site.{name}" not in used} - located == set()
     applied = {step.mechanism for rule in rules.advice.values() for step in rule.apply}
-    assert set(MECHANISMS) - applied == {"add_work", "scale_waits"}
+    assert set(MECHANISMS) - applied == {"add_work"}
 
 
 def test_the_rules_supply_what_the_model_names():

@@ -239,7 +239,7 @@ def test_warps_that_share_rows_repeat_the_scores():
 def test_no_rule_speaks_cuda_to_a_triton_kernel():
     # Triton has no way to write these.
     unreachable = {"copied_parameter", "constant_access", "debug_build", "generator_seeding"}
-    unreachable |= {"older_instruction", "texture_path"}
+    unreachable |= {"older_instruction", "capped_products", "small_double_shape", "texture_path"}
     # Triton lays out a thread's elements itself, so this rule's condition leaves it out.
     unreachable |= {"narrow_runs"}
     assert "not is_triton" in book().rules.derived["takes_narrow_runs"]

@@ -14,7 +14,7 @@ _ONE_HALF = re.compile(r"\.H(0_H0|1_H1)")
 
 def necessary(flow: Flow) -> dict[int, float]:
     """The share of each instruction that is needed. That is all floating-point arithmetic, and
-    integer arithmetic that works on loaded data or makes what is stored."""
+    integer arithmetic that works on loaded data, is compared with it or makes what is stored."""
     code = flow.code
     sources = _data_sources(flow)
 
@@ -25,9 +25,12 @@ def necessary(flow: Flow) -> dict[int, float]:
     results = [i for i in sources if code[i].classes & _STORING]
     data = [i for i in sources if patterns.is_load(code[i])]
     addresses = [p for i in sources for p in flow.producers(i, code[i].address) if computes(p)]
-    used = closure([*floating, *results], sources, computes)
+    on_data = closure(data, inverted(sources), computes)
+    # A test of data that decides whether to add needs its other side too, such as a random number.
+    guards = [p for i in floating if (on := code[i].guard) for p in flow.producers(i, [on])]
+    used = closure([*floating, *results, *on_data.intersection(guards)], sources, computes)
     used -= closure(addresses, sources, computes) - set(floating)
-    used |= closure(data, inverted(sources), computes)
+    used |= on_data
     return {
         index: part
         for index in used

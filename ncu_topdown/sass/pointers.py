@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from ncu_topdown.sass import patterns
 from ncu_topdown.sass.decode import Decoded
@@ -15,7 +15,10 @@ _BLOCK = re.compile(r"SR_(CTAID|CgaCtaId|VIRT|SMID|CLOCK|GLOBALTIMER)")
 
 
 def later_passes(
-    flow: Flow, lines: Sequence[object], loop_of: Mapping[int, int], amounts: Mapping[int, float]
+    flow: Flow,
+    lines: Mapping[int, object],
+    loop_of: Mapping[int, int],
+    amounts: Mapping[int, float],
 ) -> set[int]:
     """The accesses of a second or later pass: another line, in another loop, that moves about as
     much through the same kernel parameter. That is a load of what was loaded or stored before, or
@@ -59,6 +62,12 @@ def in_place(flow: Flow) -> bool:
     )
     traced = all(loaded) and all(written)
     return not (traced and frozenset().union(*loaded).isdisjoint(frozenset().union(*written)))
+
+
+def loaded_arrays(flow: Flow) -> int:
+    """How many different sets of kernel parameters its global loads go through."""
+    loads = (i for i in flow.running if "global_load" in flow.code[i].classes)
+    return len({_parameters(flow, i) for i in loads} - {frozenset()})
 
 
 def same_in_every_block(flow: Flow) -> set[int]:

@@ -19,6 +19,8 @@ sites:
   step_barriers: {of: [barrier], where: inst.barrier_step, role: is the barrier}
   step_waits: {of: [barrier], where: inst.barrier_step, weight: blame.barrier}
   step_passes: {of: [shared_load, shared_store], where: inst.barrier_step, weight: inst.wavefronts}
+  looped_barriers: {of: [barrier], where: inst.in_summing_loop}
+  looped_shuffles: {of: [shuffle], where: inst.in_summing_loop, role: reduces in every step}
   tile_passes: {of: [shared_load, shared_store], weight: inst.wavefronts}
 advice:
   uneven_work:
@@ -73,3 +75,32 @@ advice:
           part: steps / warp_instructions
           waiting: first(share(site.step_waits, site.barriers), 1)
           traffic: first(share(site.step_passes, site.tile_passes), 1)
+  looped_reductions:
+    cause: barrier
+    when: reduces_each_step
+    let:
+      # A reduction of a whole block takes some seven shuffles and three barriers. One along an axis
+      # takes few barriers, and its results are usually needed at once.
+      reduces_each_step: >-
+        first(is_triton and not runs_products and site.looped_barriers >= many_barriers * rounds_in_a_loop * warps
+        and site.looped_barriers < site.looped_shuffles < site.looped_barriers / minor, 0)
+    title: Reduce once, after the loop
+    problem: >-
+      Every step of the loop reduces a whole block to one value. A warp runs {site.looped_shuffles / warps:count}
+      shuffles and {site.looped_barriers / warps:count} barriers for that.
+    fix: >-
+      Keep a block of partial results through the loop, with + or tl.maximum, and call tl.sum or tl.max once
+      after it. For an online softmax, keep a maximum and a sum for each element, and rescale them at the end.
+    trade_off: The partial results take registers, and are summed in another order.
+    locate: [looped_shuffles]
+    apply:
+      # Each shuffle has its sum, and each barrier an access to shared memory.
+      - mechanism: fewer_reductions
+        sizes:
+          instructions: 2 * (site.looped_shuffles + site.looped_barriers) * now.instructions / warp_instructions
+          factor: site.looped_barriers / warps / many_barriers
+    yields_to:
+      # A knob that gives each thread more elements thins the reductions out, with no change of code.
+      # Cases: kl_divergence, log_sum_exp.
+      narrow_access: known(now.block_trips)
+      memory_latency: known(now.block_trips)

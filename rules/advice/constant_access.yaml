@@ -37,6 +37,7 @@ advice:
         sizes:
           left: first(share(uniform, all_passes), 0)
           lookups: first(site.lane_indexed_constants, all_passes / assumed_constant_passes)
+          addresses: first(pick(warp_size, passes, passes), warp_size)
   streamed_constants:
     cause: constant_access
     when: first((is_busy or misses) and site.indexed_constants > 2 * site.lane_indexed_constants, 0)

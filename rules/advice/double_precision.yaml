@@ -14,7 +14,6 @@ causes:
 advice:
   double_precision:
     cause: double_precision
-    confidence: high
     when: >-
       first(op.fp64 > trace * warp_instructions or pipe_fp64 > busy_fp64_pipe and op.fp64 > 0,
       unknown if 0 < pipe_fp64 <= busy_fp64_pipe else pipe_fp64 > 0)

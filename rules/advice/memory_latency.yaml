@@ -75,7 +75,12 @@ advice:
         when: reduces_at_once or merges_at_end
         sizes: {instructions: "now.instructions * share(site.final_reduction, warp_instructions)", factor: constant.elements_per_thread}
       - {mechanism: prefetch, when: tiled, sizes: {idle: idle}}
-      - {mechanism: more_loads_in_flight, when: not tiled, sizes: {trips: trips if loops else 0, indexing: "first(share(site.bookkeeping, warp_instructions), 0)"}}
+      - mechanism: more_loads_in_flight
+        when: not tiled
+        sizes:
+          trips: trips if loops else 0
+          indexing: first(share(site.bookkeeping, warp_instructions), 0)
+          tables: first(share(site.indexed_constants, op.constant), 0)
     yields_to:
       # Loads by a few lanes look like too few loads in flight. Case: spmv_csr.
       divergence: 1

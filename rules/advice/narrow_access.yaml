@@ -20,6 +20,12 @@ sites:
     where: inst.lane_varying and inst.bytes < vector_bytes
     weight: inst.executed * inst.bytes
   squared_lane_bytes: {<<: *lane_bytes, weight: inst.executed * inst.bytes ** 2}
+  gathered_rows:
+    of: [global_load]
+    where: >-
+      inst.indirect and most * inst.working_threads * inst.bytes <= sector_bytes * inst.sectors
+      and inst.sectors <= misaligned_sectors * inst.ideal_sectors
+    weight: inst.ideal_sectors
   narrow_runs:
     of: [global_load, global_store]
     where: >-
@@ -62,9 +68,10 @@ advice:
         first(share(site.narrow_global, site.global_accesses),
         1 <= width < word_bytes + 1 and sector_efficiency > 1 - wasted_sector_share
         and working_lanes > most_lanes and not uses_tensor)
+      # No tile holds rows that are chosen by data.
       reused: >-
         first(sector_bytes * ideal_load_sectors > reuse_factor * dram_read
-        and load_requests / warps >= loads_for_a_tile, 0)
+        and first(site.gathered_rows < most * ideal_load_sectors, 1) and load_requests / warps >= loads_for_a_tile, 0)
       reducing: now.instructions * share(site.final_reduction, warp_instructions)
       indexing: first(share(site.bookkeeping + site.global_accesses, now.instructions), 1)
       loops: rounds_per_warp >= rounds_in_a_loop

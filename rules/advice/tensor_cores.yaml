@@ -12,6 +12,7 @@ causes:
         The arithmetic is nearly all multiply-adds on data that is used many times, as in a matrix
         product, and the tensor cores are idle.
 sites:
+  byte_steps: {of: [dot_product], role: multiplies the bytes}
   dot_fmas: {of: [fma], where: inst.matrix_product and inst.spells_dot}
 advice:
   tensor_cores:
@@ -60,7 +61,9 @@ advice:
   byte_products:
     cause: tensor_cores
     ends_plan: true
-    when: first(is_byte_product and is_any_product and op.tensor < 1, 0)
+    when: first(is_byte_product and (is_any_product or holds_an_operand) and op.tensor < 1, 0)
+    let:
+      holds_an_operand: 2 * op.dot_product > warp_instructions  # in registers, loaded before the loop
     title: Run the product of bytes on the tensor cores
     problem: The kernel is a matrix product on 8-bit integers, done with dp4a; the tensor cores are unused.
     evidence: ["dp4a is {share(op.dot_product, warp_instructions):pct} of all instructions."]
@@ -69,11 +72,11 @@ advice:
       swizzle the shared tiles, or bank conflicts take most of the gain. The results stay exact.
     triton:
       fix: Multiply the int8 blocks with tl.dot, into an int32 accumulator.
-    locate: [product_steps]
+    locate: [product_steps, byte_steps]
     apply:
       # dp4a does four products, and the tensor cores take bytes at twice the rate of halves.
       - mechanism: tensor_cores
-        sizes: {multiply_adds: site.product_steps, rate: gpu.tensor_over_fma / gpu.fma_cycles / 2, half: 0}
+        sizes: {multiply_adds: site.product_steps if is_any_product else op.dot_product, rate: gpu.tensor_over_fma / gpu.fma_cycles / 2, half: 0}
   double_products:
     cause: tensor_cores
     when: is_tiled_in_double
@@ -84,7 +87,9 @@ advice:
     problem: >-
       The kernel is a matrix product in double, done with ordinary multiply-adds. This GPU's tensor cores do
       that {gpu.fp64_tensor_gain:count} times as fast, with far fewer loads from shared memory.
-    fix: Call cuBLAS or CUTLASS, or use WMMA with 8x8x4 fragments of double on the same tiles.
+    fix: >-
+      Call cuBLAS or CUTLASS, or use {'mma.sync in the m16n8k8 shape' if gpu.small_fp64_mma_rate < 1
+      else 'WMMA with 8x8x4 fragments of double'} on the same tiles.
     trade_off: It is a new main loop. The precision stays, but sums are added in another order.
     triton:
       fix: Multiply the float64 blocks with tl.dot.
@@ -94,3 +99,60 @@ advice:
       - mechanism: tensor_cores
         sizes: {multiply_adds: site.product_steps, rate: gpu.fp64_tensor_gain * dfma_peak / ffma_peak, half: 0}
       - {mechanism: scale_work, sizes: {fp64: "1 - share(site.double_matrix_fmas, op.fp64)"}}
+  small_double_shape:
+    cause: tensor_cores
+    when: first(is_tunable and not is_triton and gpu.small_fp64_mma_rate < 1 and op.small_fp64_mma > most * op.tensor, 0)
+    title: Multiply the doubles in the m16n8k8 shape
+    problem: >-
+      The products use the 8x8x4 shape, as WMMA does. On this GPU it reaches only
+      {gpu.small_fp64_mma_rate:pct} of the FP64 tensor rate.
+    evidence: ["The tensor pipe is {tensor_work:pct} busy."]
+    fix: Write mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 in inline PTX. One does the work of four.
+    trade_off: The fragments are laid out differently, and the shape needs sm_90.
+    locate: [tensor_work]
+    apply: [{mechanism: scale_work, sizes: {tensor: "gpu.small_fp64_mma_rate ** pick(1 / 2, 1, 1)"}}]
+  # For the loops that older_instruction cannot try, such as chains of small products. wgmma needs an
+  # operand in shared memory.
+  capped_products:
+    cause: tensor_cores
+    when: is_capped
+    let:
+      is_capped: >-
+        first(is_tunable and not is_triton and gpu.has_wgmma and uses_older_mma and tensor_work > tuned_tensor_busy
+        and op.shared_load > product_fma_share * op.tensor and not known(now.loop_step), 0)
+    title: Multiply with wgmma
+    problem: >-
+      The tensor pipe is {tensor_work:pct} busy with mma.sync or WMMA, which reach at most
+      {gpu.older_mma_rate:pct} of this GPU's tensor rate.
+    fix: >-
+      Use wgmma, in which four warps multiply 64 rows together. It reads its second operand from shared memory,
+      and its first from there or from registers.
+    trade_off: The products are written anew, and run only on Hopper (sm_90a).
+    locate: [tensor_work]
+    redesign: 1
+    apply:
+      - {mechanism: scale_work, sizes: {tensor: gpu.older_mma_rate}}
+      - {mechanism: scale_waits, sizes: {dependency: gpu.older_mma_rate, issue: gpu.older_mma_rate}}
+  narrow_products:
+    cause: tensor_cores
+    when: is_narrow
+    let:
+      # Too few products per byte for a plain GEMM, but more than the FMA pipe does at DRAM's pace.
+      is_narrow: >-
+        first(has_half_products and not is_matrix_product and site.matrix_fmas > most * site.needed_fma and op.tensor < 1, 0)
+    title: Try the tensor cores, if its sums share their operands
+    problem: >-
+      The kernel sums products of 16-bit values with ordinary multiply-adds, and that takes longer than
+      moving the data.
+    evidence: ["It does {warp_size * site.matrix_fmas / distinct_bytes:count} multiply-adds per byte of its data."]
+    fix: >-
+      Where each value of one operand meets several of the other, write that as a small matrix product, even
+      if it must be padded or only a band of it is kept.
+    trade_off: It is a new main loop. Sums with operands of their own, as in a depthwise filter, gain nothing.
+    triton:
+      fix: Where each value of one operand meets several of the other, use tl.dot, even if a side must be padded to 16.
+    locate: [matrix_fmas]
+    redesign: 1
+    apply:
+      - mechanism: tensor_cores
+        sizes: {multiply_adds: site.matrix_fmas, rate: gpu.tensor_over_fma / gpu.fma_cycles, half: 1}

@@ -20,11 +20,13 @@ sites:
 derived:
   linear_share: share(site.linear_fetches, site.fetches)
 needs:
-  # Filtering, wrapping and tiled layouts are what textures are for.
+  # Filtering, wrapping and tiled layouts are what textures are for. Atomics pass the same pipe.
   texture:
     title: in the texture unit
     unit: texture
-    share: busy.texture * first(1 - share(site.linear_fetches, site.fetches), pick(1, 1, 0)) * pick(1, 1, unseen_waste)
+    share: >-
+      0 if first(site.fetches == 0, 0) else
+      busy.texture * first(1 - share(site.linear_fetches, site.fetches), pick(1, 1, 0)) * pick(1, 1, unseen_waste)
     attainable: pick(tuned_low, tuned_high, 1)
     proven: 0
 advice:

@@ -25,7 +25,7 @@ advice:
       # Where no size sets a program's share, it takes one row, and can take several.
       adds_rows: is_starting and takes_one_row and tile_by > 1
       # More rows of interleaved fields spread a warp's lanes further.
-      spreads_lanes: first(tile_by > 1 and triton.is_interleaved and known(triton.first_axis) and not known(triton.across), 0)
+      spreads_lanes: first(tile_by > 1 and triton.is_interleaved and known(triton.first_axis) and not known(triton.across), 0) and not is_starting
       is_possible: >-
         (step_by == 1 or has_step) and (tile_by == 1 or adds_rows or first(triton.has_tile, not holds_a_row))
         and not spreads_lanes

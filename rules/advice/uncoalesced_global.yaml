@@ -46,7 +46,6 @@ derived:
 advice:
   uncoalesced_global:
     cause: uncoalesced_global
-    confidence: high
     when: >-
       now.sector_efficiency < least_efficiency
       and not (is_sparse_gather or is_hashed or loads_fragments or takes_narrow_runs)
@@ -118,3 +117,16 @@ advice:
       # Where each thread walks a row of its own, a warp per row also fills the GPU.
       - {mechanism: more_blocks, when: walks_rows, sizes: {splits: 1}}
       - {mechanism: rows_by_warps, when: walks_rows, sizes: {latency: "first(missing_latency / round_latency, 1)"}}
+  strided_atomics:
+    cause: uncoalesced_global
+    when: first(2 * site.strided_atomics > site.sectors_of_atomics + site.sectors, 0)
+    unless: now.sector_efficiency < 1 - wasted_sector_share  # the rule above takes the atomics along
+    title: Coalesce the global atomics
+    problem: >-
+      Each thread adds to a run of neighbouring words, one by one. Every atomic takes a sector of its own,
+      where eight lanes could share one.
+    fix: Let the lanes of a warp take the neighbouring words, such as the channels, and loop over the items.
+    triton:
+      fix: Give tl.atomic_add a block whose last axis is the contiguous one, in place of the loop over it.
+    locate: [strided_atomics]
+    apply: [{mechanism: coalesced_atomics, sizes: {wasted: "share(site.strided_atomics, site.sectors_of_atomics)"}}]

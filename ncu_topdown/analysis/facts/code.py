@@ -59,6 +59,12 @@ def in_place(program: Program) -> bool:
     return pointers.in_place(program.flow)
 
 
+@CODE.number("arrays")
+def loaded_arrays(program: Program) -> int:
+    """The kernel parameters that it loads through, as far as they can be told apart."""
+    return pointers.loaded_arrays(program.flow)
+
+
 @CODE.text
 def slow_operations(program: Program) -> str | None:
     """The titles of its costliest long sequences."""

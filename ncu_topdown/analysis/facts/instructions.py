@@ -183,7 +183,10 @@ def repeated(program: Program) -> Column | None:
     if not (sectors := program.counters.get("ideal_sectors")):
         return None
     amounts = {i: sectors[i] for i in program.members(["global_load", "global_store"])}
-    later = pointers.later_passes(program.flow, program.chains, program.loop_of, amounts)
+    # Triton records no callers, so a helper's line is another place in each loop of the source.
+    ends = [program.chains[max(loop.latches)] for loop in program.loops]
+    places = {i: (program.chains[i], ends[at]) for i, at in program.loop_of.items() if i in amounts}
+    later = pointers.later_passes(program.flow, places, program.loop_of, amounts)
     return later.__contains__
 
 
@@ -272,6 +275,14 @@ def slow_special_after(program: Program, executed: Sequence[float]) -> Column:
 def in_product_loop(program: Program) -> Column:
     """It is in the loop that runs most of the matrix instructions."""
     return set(program.products.members if program.products else ()).__contains__
+
+
+@INSTRUCTION.flag
+def in_summing_loop(program: Program) -> Column:
+    """Its innermost loop writes nothing to global memory, so only its last results count."""
+    writes = set(program.members(["global_store", "global_atomic"]))
+    summing = [writes.isdisjoint(loop.members) for loop in program.loops]
+    return lambda i: i in program.loop_of and summing[program.loop_of[i]]
 
 
 @INSTRUCTION.flag

@@ -137,11 +137,12 @@ def wider_accesses(
 
 @mechanism
 def more_loads_in_flight(
-    w: Workload, c: Constants, *, trips: float = 0, indexing: float = 0
+    w: Workload, c: Constants, *, trips: float = 0, indexing: float = 0, tables: float = 0
 ) -> Workload:
     """A warp issues more loads before it waits, each of which holds registers. It takes them from
     a loop in which it waits `trips` times or, without one, from the work of other threads.
-    Those then share their barriers, and some of their `indexing`, a share of the instructions."""
+    Those then share their barriers, and some of their `indexing`, a share of the instructions.
+    They read the parameters once, but not the `tables`, a share of the loads of constants."""
     now = max(1, w[Count.GLOBAL_LOADS] / max(w[Count.ROUNDS], 1))
     depth = min(trips, c.deepest_unrolling) / math.sqrt(now) if trips else c.elements_per_thread
     factor = max(1, depth) ** c.unrolling_reached
@@ -152,7 +153,8 @@ def more_loads_in_flight(
     gone = indexing * c.item_indexing_saved * (1 - 1 / factor)
     after = drop_instructions(after, c, gone * w[Count.INSTRUCTIONS])
     after = after.scale_counts({Count.BARRIERS: 1 / factor})
-    after = after.scale_work(dict.fromkeys((Resource.ADU, Resource.CONSTANT), 1 / factor))
+    constants = toward(1 / factor, 1, min(tables, 1))
+    after = after.scale_work(dict.fromkeys((Resource.ADU, Resource.CONSTANT), constants))
     return merge_threads(after, factor)
 
 

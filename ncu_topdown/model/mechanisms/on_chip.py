@@ -8,6 +8,7 @@ from ncu_topdown.model.quantities import (
     SCHEDULERS,
     SECTOR_BYTES,
     VECTOR_BYTES,
+    WARP_SIZE,
     WORD_BYTES,
     Count,
     Resource,
@@ -59,12 +60,14 @@ def table_in_shared(
     lookups: float,
     uniform: float = 0,
     missing: float = 0,
+    addresses: float = WARP_SIZE,
 ) -> Workload:
     """The `lookups` in a constant table become shared-memory loads, and the share `left` of the
-    constant cache's work stays. Those that are `uniform` in a warp meet no conflicts. Their misses
-    were the share `missing` of the wait for fetches."""
+    constant cache's work stays. Conflicts grow with the different `addresses` in a warp, and
+    `uniform` ones have none. Their misses were the share `missing` of the wait for fetches."""
+    crowding = 0 if uniform else share(max(addresses - 1, 0), WARP_SIZE - 1)
     after = w.scale_work({Resource.CONSTANT: left, Resource.ADU: left})
-    after = after.add_cycles({Resource.L1: lookups * (1 if uniform else c.lookup_passes)})
+    after = after.add_cycles({Resource.L1: lookups * toward(1, c.lookup_passes, crowding)})
     fetches = toward(1, c.fetch_wait_left, min(missing, 1))
     return after.scale_waits({Wait.SHARED_QUEUE: left, Wait.FETCH: fetches})
 

@@ -1,0 +1,114 @@
+"""Necessary work and shortcuts, each on the rung that shows its mechanism."""
+
+import json
+
+import pytest
+from support import ROOT, analysed, book, recorded
+
+from ncu_topdown.analysis import headroom
+from ncu_topdown.analysis.kernel import reason
+
+LADDERS = ROOT / "fixtures" / "zoo" / "ladders"
+
+
+def rung(name):
+    """Counted from 1, as in the ladder's source."""
+    ladder, number = name.split("/")
+    return recorded(ladder, int(number) - 1)
+
+
+def gains(name):
+    """Of the next step, and of the best version known."""
+    ladder, number = name.split("/")
+    times = json.loads((LADDERS / f"{ladder}.json").read_text())["times_ns"]
+    now, *later = times[int(number) - 1 :]
+    return now / later[0], now / min(times)
+
+
+def baseline_of(name):
+    return reason(*rung(name), book()).advisor.baseline
+
+
+@pytest.mark.parametrize(
+    ("shortcut", "case", "control"),
+    [
+        ("byte_products", "beam_power/3", "jpeg_dct/3"),
+        ("byte_products", "beam_power_mma/1", "histogram_rgb/1"),
+        ("half_products", "vae_rgb_head/4", "sampled_products/3"),
+        ("double_products", "five_qubit_gate/4", "binomial_lattice/5"),
+        ("bit_products", "hamming_match/2", "hash_mix/3"),
+        ("byte_inputs", "triton_block_scaled_fp8/1", "triton_block_scaled_fp8/3"),
+        ("larger_double_shape", "element_gradient/5", "element_gradient/6"),
+        ("masked_operands", "triton_transposed_conv/2", "triton_attention_key_grads/7"),
+        ("kept_in_cache", "staggered_dslash/2", "beam_power/1"),
+        ("unread_sums", "upsample_backward/2", "layer_norm_backward/1"),
+        ("streamed_functions", "focal_loss_backward/2", "focal_loss_backward/5"),
+        ("fewer_visits", "rolling_window_max/2", "motion_search/5"),
+    ],
+)
+def test_a_shortcut_holds_where_its_evidence_does(shortcut, case, control):
+    assert shortcut in headroom.savings(baseline_of(case))
+    assert 0.9 <= analysed(*rung(case)).headroom.estimate / gains(case)[1] <= 1.6
+    assert shortcut not in headroom.savings(baseline_of(control))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "triton_distillation_loss/1",  # three loops load through one helper
+        "credit_portfolio_loss/6",  # the random numbers only decide whether to add
+        "sampled_products/5",  # its rows come from L2 many times over
+        "forest_inference/2",  # its gathers have locality
+    ],
+)
+def test_the_necessary_work_is_counted_once(case):
+    assert 0.9 <= analysed(*rung(case)).headroom.estimate / gains(case)[1] <= 1.8
+
+
+def test_atomics_are_no_work_for_the_texture_unit():
+    baseline = baseline_of("triton_bev_pool/1")
+    assert baseline.facts("pipe_tex") > 0
+    assert headroom.needed_times(baseline, baseline.likely)["texture"] == 0
+
+
+@pytest.mark.parametrize("case", ["chamfer_distance/4", "chamfer_distance/5", "revenue_query/4"])
+def test_distances_and_filters_at_a_limit_are_not_done(case):
+    kernel = analysed(*rung(case))
+    assert kernel.headroom.estimate < 1.15 and gains(case)[1] > 1.4
+    assert "cannot show whether all of that work is needed" in kernel.verdict.summary
+
+
+@pytest.mark.parametrize(
+    ("rule", "case", "mended"),
+    [
+        ("looped_reductions", "triton_distillation_loss/3", "triton_distillation_loss/4"),
+        ("constant_access", "spectral_element_poisson/2", "spectral_element_poisson/3"),
+        ("byte_products", "beam_power/5", "beam_power/6"),
+        ("small_double_shape", "element_gradient/5", "element_gradient/6"),
+        ("capped_products", "radiance_mlp/6", "radiance_mlp/7"),
+        ("narrow_products", "vae_rgb_head/4", "vae_rgb_head/5"),
+    ],
+)
+def test_a_finding_holds_the_measured_gain_and_ends_with_its_fix(rule, case, mended):
+    before, after = ({f.rule: f for f in analysed(*rung(n)).findings} for n in (case, mended))
+    assert before[rule].speedup.low <= gains(case)[0] <= before[rule].speedup.high
+    assert rule not in after
+
+
+def test_rows_that_data_chooses_are_widened_and_not_tiled():
+    assert analysed(*rung("sampled_products/2")).best.rule == "narrow_global"
+
+
+def test_strided_atomics_are_coalesced_once_their_fences_are_gone():
+    causes = [step.cause for step in analysed(*rung("triton_bev_pool/1")).plan]
+    assert "uncoalesced_global" in causes
+    assert "strided_atomics" not in {f.rule for f in analysed(*rung("triton_bev_pool/2")).findings}
+
+
+def test_programs_that_cannot_start_fast_enough_take_more_interleaved_rows():
+    best = analysed(*rung("triton_mxfp4_quantize/1")).best
+    assert (best.cause, best.knobs[0].name, best.knobs[0].direction) == (
+        "small_blocks",
+        "tile",
+        "up",
+    )
