@@ -103,6 +103,7 @@ opcodes:
   test: '[IF]SETP|F?SEL'
 
 thresholds:
+  filter_work: {value: 0.75, meaning: "Integer instructions per byte from which a kernel may be testing its data.", source: "Measured: 0.5 in NVIDIA's sample sums of integers, 0.9 in revenue_query."}
   fused_share: {value: 0.9, meaning: "Multiply-adds among the arithmetic of a kernel that is called done for its arithmetic.", source: "Measured: over 0.95 in sgemm and limit_fma; 0.75 in chamfer_distance, which goes on to gain 2.2x."}
 
 sites:
@@ -170,7 +171,11 @@ derived:
     or sector_bytes * ideal_load_sectors > looped_dram_passes * dram_read), 1)
   # A filter need not read the other fields of what fails its first test.
   may_skip_data: >-
-    first(site.needed_tests > minor * site.needed_work and distinct_written < minor * distinct_read and code.loaded_arrays > 1, 0)
+    first(distinct_written < minor * distinct_read
+    and first(site.needed_tests > minor * site.needed_work and code.loaded_arrays > 1, seems_to_filter), 0)
+  # Without the code: more integer work than a sum has, and no other. That pipe takes two cycles.
+  seems_to_filter: >-
+    warp_size * pipe_alu * issue_slots / 2 > filter_work * dram_bytes and max(float_work, first(pipe_fp64, 0), tensor_work) < trace
   # Rows that are chosen by data come from L2 each time. A product's come once for a tile.
   needed_rows: 0 if is_matrix_product or uses_tensor or site.dot_fmas > 0 else site.gathered_rows
   fills_allocation: first(most * allocated_bytes < dram_bytes <= allocated_bytes, 0)

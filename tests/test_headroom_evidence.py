@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from recordings import totals_only
 from support import ROOT, analysed, book, recorded
 
 from ncu_topdown.analysis import headroom
@@ -76,6 +77,14 @@ def test_distances_and_filters_at_a_limit_are_not_done(case):
     kernel = analysed(*rung(case))
     assert kernel.headroom.estimate < 1.15 and gains(case)[1] > 1.4
     assert "cannot show whether all of that work is needed" in kernel.verdict.summary
+
+
+def test_totals_that_may_be_a_filters_are_not_done():
+    verdicts = [
+        analysed(*totals_only(rung(name)[0])).verdict.kind
+        for name in ("revenue_query/4", "sum_of_squares/6")
+    ]
+    assert verdicts == ["throughput", "at_limit"]
 
 
 @pytest.mark.parametrize(
