@@ -44,6 +44,7 @@ derived:
   has_tensor_cores: gpu.has_tf32 or (chip_id != tu116_chip and chip_id != tu117_chip)
   tensor_takes_halves: >-
     has_tensor_cores and (gpu.has_bf16 or first(op.fp16 > trace * op.fma, pipe_fp16 > trace * pipe_fma))
+  tensor_takes_bytes: gpu.has_int8_tensor and first(has_tensor_cores, 1)
 
   # A GeForce accumulates in FP32 at half rate, and its pipe then counts as idle half the time. The
   # operation counters show that directly. Otherwise the opcodes do, unless the pipe is too busy for it.

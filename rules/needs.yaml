@@ -216,7 +216,7 @@ derived:
     and (2 * first(pipe_fma_fp16, pipe_fp16) > pipe_fma or bytes_per_load < warp_size * word_bytes / 2), 0)
   # Nor does one of bytes, which dp4a takes four at a time, and the tensor cores at twice the FP16 rate.
   is_byte_product: >-
-    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first(op.dot_product > product_fma_share * warp_instructions
+    tensor_takes_bytes and first(op.dot_product > product_fma_share * warp_instructions
     and word_bytes * warp_size * op.dot_product > matrix_fma_per_byte * distinct_bytes, 0)
   # Integer arithmetic, tests and library functions often have a shorter form that no counter shows.
   arithmetic_is_plain: >-

@@ -30,7 +30,7 @@ shortcuts:
   larger_double_shape:
     title: the m16n8k8 shape of mma.sync, which is twice as fast as m8n8k4 for doubles
     of: [tensor]
-    kept: gpu.small_fp64_mma_rate if op.small_fp64_mma > most * op.tensor else 1
+    kept: gpu.small_fp64_mma_rate if has_small_double_shape else 1
   # Triton gives work to all warps, even where the tile is too small for them. In attention with wide
   # values only the scores are repeated, and the plan has that gain.
   repeated_products:
@@ -179,12 +179,13 @@ derived:
     and (is_reloading or matrix_share > product_fma_share) and needed_rows < minor * site.ideal_load_sectors,
     looks_like_product and max(ideal_load_sectors / load_requests, ideal_store_sectors / store_requests) <= 2, 0)
   has_byte_products: >-
-    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first((multiplies_bytes_as_floats
+    tensor_takes_bytes and first((multiplies_bytes_as_floats
     or byte_load_share > 1 / 2 and site.integer_matrix_fmas + op.dot_product > most * (site.needed_work - site.needed_permutes))
     and warp_size * byte_multiply_adds > matrix_fma_per_byte * distinct_bytes, 0)
   has_bit_products: >-
-    gpu.has_int8_tensor and first(has_tensor_cores, 1) and first(op.population_count > product_fma_share * warp_instructions
+    tensor_takes_bytes and first(op.population_count > product_fma_share * warp_instructions
     and warp_size * op.population_count > matrix_fma_per_byte * distinct_bytes, 0)
+  has_small_double_shape: op.small_fp64_mma > most * op.tensor
   has_double_products: >-
     gpu.fp64_tensor_gain > 1 and not first(doubles_are_internal, 0)
     and first(site.double_matrix_fmas > most * op.fp64

@@ -37,7 +37,7 @@ class Work:
     follows: str | None = None  # for a total of unknown parts: the unit whose work it tracks
 
     def taking(self, time: float) -> "Work":
-        """A plan makes thousands of these, and `replace` takes five times as long."""
+        """A plan makes thousands of these, and `replace` takes twice as long."""
         return Work(
             time, self.attainable, self.groups, self.per_sm, self.firm, self.stretch, self.follows
         )

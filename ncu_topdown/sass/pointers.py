@@ -56,18 +56,21 @@ def shifted(flow: Flow) -> set[int]:
 
 def in_place(flow: Flow) -> bool:
     """Whether it may load through a kernel parameter that it also writes through."""
-    loaded, written = (
-        [_parameters(flow, i) for i in flow.running if flow.code[i].classes & classes]
-        for classes in ({"global_load"}, {"global_store", "global_atomic"})
-    )
+    loaded = _arrays(flow, "global_load")
+    written = _arrays(flow, "global_store", "global_atomic")
     traced = all(loaded) and all(written)
     return not (traced and frozenset().union(*loaded).isdisjoint(frozenset().union(*written)))
 
 
 def loaded_arrays(flow: Flow) -> int:
     """How many different sets of kernel parameters its global loads go through."""
-    loads = (i for i in flow.running if "global_load" in flow.code[i].classes)
-    return len({_parameters(flow, i) for i in loads} - {frozenset()})
+    return sum(map(bool, _arrays(flow, "global_load")))
+
+
+def _arrays(flow: Flow, *classes: str) -> set[frozenset[str]]:
+    """The parameters behind each access of these classes; none where it cannot be traced."""
+    accesses = (i for i in flow.running if flow.code[i].classes.intersection(classes))
+    return {_parameters(flow, i) for i in accesses}
 
 
 def same_in_every_block(flow: Flow) -> set[int]:

@@ -101,7 +101,7 @@ advice:
       - {mechanism: scale_work, sizes: {fp64: "1 - share(site.double_matrix_fmas, op.fp64)"}}
   small_double_shape:
     cause: tensor_cores
-    when: first(is_tunable and not is_triton and gpu.small_fp64_mma_rate < 1 and op.small_fp64_mma > most * op.tensor, 0)
+    when: first(is_tunable and not is_triton and gpu.small_fp64_mma_rate < 1 and has_small_double_shape, 0)
     title: Multiply the doubles in the m16n8k8 shape
     problem: >-
       The products use the 8x8x4 shape, as WMMA does. On this GPU it reaches only
